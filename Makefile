@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+FOLDERS := cli data frameworks grading injector models replay taxonomy teams viewer
+
+.PHONY: demo test lint install constraints
+
+demo: install
+	$(BIN)/misstep demo
+
+test: install
+	$(BIN)/pytest -n 2
+
+# mypy and import-linter cannot follow the folder mapping in pyproject.toml, so they get a tree of links.
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	@rm -rf .venv/tree && mkdir -p .venv/tree/misstep
+	@ln -s "$(CURDIR)"/api/*.py $(addprefix "$(CURDIR)"/,$(FOLDERS)) .venv/tree/misstep
+	MYPYPATH=.venv/tree $(BIN)/mypy -p misstep
+	PYTHONPATH=.venv/tree $(BIN)/lint-imports
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -c constraints.txt uv
+	$(BIN)/uv pip install --quiet --python .venv -c constraints.txt -e ".[local,dev]"
+	@touch $@
+
+constraints:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+		--no-annotate pyproject.toml -o constraints.txt

@@ -1,0 +1,1 @@
+"""Labelled failures of LLM agents."""

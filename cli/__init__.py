@@ -1,0 +1,1 @@
+"""The command line. It adds no logic to the Python API."""

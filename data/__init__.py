@@ -1,0 +1,1 @@
+"""Records, task files, the run store and export formats."""

@@ -1,0 +1,95 @@
+"""Tasks, and what models are asked and answer, in no provider's format."""
+
+import json
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Task(Record):
+    id: str
+    question: str
+    answer: str | None = None
+    fields: dict[str, JsonValue] = {}
+    """The task file's other columns."""
+
+
+class ToolCall(Record):
+    id: str
+    name: str
+    arguments: str
+    """JSON text as the model wrote it, so it may be malformed."""
+
+    def parsed_arguments(self) -> JsonValue:
+        """The arguments as a value, or their text where they are not JSON."""
+        return parse_or_keep(self.arguments or "{}")
+
+
+class Action(Record):
+    """What a model did in one step."""
+
+    text: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+
+    def same_as(self, other: "Action") -> bool:
+        """Whether the two differ only in call ids, white space or the layout of JSON."""
+        return self._substance() == other._substance()
+
+    def render(self) -> str:
+        """The text, then each tool call as `name(arguments)` on a line of its own."""
+        calls = [
+            f"{call.name}({json.dumps(call.parsed_arguments(), ensure_ascii=False)})"
+            for call in self.tool_calls
+        ]
+        return "\n".join(filter(None, [self.text, *calls]))
+
+    def _substance(self) -> object:
+        calls = [(call.name, call.parsed_arguments()) for call in self.tool_calls]
+        # Indentation is meaning in code, so only the white space within and around lines goes.
+        lines = [line for line in self.text.strip().splitlines() if line.strip()]
+        spaced = (line[: -len(line.lstrip())] + " ".join(line.split()) for line in lines)
+        return parse_or_keep("\n".join(spaced)), calls
+
+
+class Message(Record):
+    role: Literal["system", "user", "assistant", "tool"]
+    text: str = ""
+    name: str | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    call_id: str | None = None
+    """For a tool message, the call that it answers."""
+
+
+class ToolSpec(Record):
+    name: str
+    description: str = ""
+    parameters: dict[str, JsonValue] = {}
+    """A JSON Schema."""
+
+
+class Prompt(Record):
+    """What a model was asked in one step."""
+
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    must_call_tool: bool = False
+    reply_schema: dict[str, JsonValue] | None = None
+    """The JSON Schema of a structured reply; empty where any JSON object will do."""
+
+
+class Usage(Record):
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+def parse_or_keep(text: str) -> JsonValue:
+    """The value of JSON text, or the text itself where it is not JSON."""
+    try:
+        value: JsonValue = json.loads(text)
+    except ValueError:
+        return text
+    return value

@@ -1,0 +1,55 @@
+"""The dataset: the rows of `seeds.jsonl` and `traces.jsonl`."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from misstep import taxonomy
+from misstep.data.records import Action, Record, Task
+from misstep.data.transcript import Transcript
+
+
+class Row(Record):
+    format_version: Literal[1] = 1
+    id: str
+    task: Task
+    frameworks: tuple[str, ...]
+    models: tuple[str, ...]
+    transcript: Transcript
+
+
+class Seed(Row):
+    """A run that was graded right and then replayed with no drift."""
+
+
+class Label(Record):
+    agent: str
+    step: int
+    mode: str
+    reason: str
+
+
+class Trace(Row):
+    """A failed fork of a seed."""
+
+    label: Label
+    seed_id: str
+    original_action: Action
+    writer: str
+    protocol: Literal["published"]
+    evidence: tuple[str, ...]
+    taxonomy_version: int
+
+    @model_validator(mode="after")
+    def _label_fits_transcript(self) -> Self:
+        label, steps = self.label, self.transcript.steps
+        if not 0 <= label.step < len(steps):
+            raise ValueError(f"the label names step {label.step} of a run with {len(steps)} steps")
+        turn = steps[label.step]
+        if turn.agent != label.agent:
+            raise ValueError(f"the label names {label.agent}, but that step is {turn.agent}'s")
+        if turn.action.same_as(self.original_action):
+            raise ValueError(f"step {label.step} is the seed's own action")
+        if label.mode not in taxonomy.load().codes:
+            raise ValueError(f"{label.mode} is not a mode")
+        return self

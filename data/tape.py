@@ -1,0 +1,72 @@
+"""The steps of one run, with all that is needed to replay them."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from misstep.data.blobs import Blobs
+from misstep.data.records import Action, Record, Usage
+
+
+class Event(Record):
+    agent: str
+    branch: str
+    """Where in the program it happened. Parallel work has distinct branches."""
+    started: int
+    finished: int
+    """Ticks of one counter for the whole run. They give order, not time."""
+    inside: int | None = None
+    """The `started` tick of the tool run that it happened in."""
+
+
+class Step(Event):
+    """One model call by one agent. Steps are numbered in the order of their replies."""
+
+    index: int
+    parent: int | None = None
+    """The step whose tool call it happened in."""
+    origin: Literal["live", "replayed", "injected"]
+    action: Action
+    model: str
+    usage: Usage
+    cut_off: bool = False
+    wire: str
+    request: str
+    reply: str
+    """Keys of the raw bodies in the tape's blobs. Only the `wire` format's codec reads them."""
+
+
+class ToolRun(Event):
+    name: str
+    arguments: str
+    call_id: str | None = None
+    step: int | None = None
+    """The step that caused it; none for a tool that ran before the first step."""
+    kind: Literal["tool", "control", "unwatched"] = "tool"
+    """Handoffs and agents used as tools are control; no adapter saw an unwatched one run."""
+    output: str
+    error: bool = False
+    payload: JsonValue = None
+    """What the adapter rebuilds the result from; none where it cannot."""
+
+
+class Crash(Record):
+    type: str
+    message: str
+    place: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.type}: {self.message}"
+
+
+class Tape(Record):
+    steps: tuple[Step, ...] = ()
+    tools: tuple[ToolRun, ...] = ()
+    blobs: Blobs = {}
+    instructions: dict[str, str] = {}
+    """Each agent's first system prompt."""
+    frameworks: tuple[str, ...] = ()
+    control: tuple[str, ...] = ()
+    """Tool names that only steer the program: handoffs, agents as tools, structured output."""
+    answer: str | None = None
+    crash: Crash | None = None

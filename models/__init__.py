@@ -1,0 +1,1 @@
+"""Live model calls: retries, limits, spend and the local model."""

@@ -1,0 +1,1 @@
+"""A small real model that needs no key."""

@@ -1,0 +1,1 @@
+"""Record, replay and fork a program at its model calls."""

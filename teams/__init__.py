@@ -1,0 +1,1 @@
+"""Ready-made teams and the demo's tasks."""
