@@ -1,0 +1,64 @@
+"""Read modes.yaml, and look modes up in it."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import yaml
+from pydantic import BaseModel, ConfigDict
+
+
+class Mode(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    code: str
+    name: str
+    family: str
+    """The family's name, such as "Reasoning"."""
+    description: str
+    boundary: str
+    """How to tell it from the modes nearest to it."""
+    example: str
+
+
+class Taxonomy(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    version: int
+    modes: tuple[Mode, ...]
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(mode.code for mode in self.modes)
+
+    def mode(self, code: str) -> Mode:
+        """The mode with this code, in any case."""
+        for mode in self.modes:
+            if mode.code == code.strip().upper():
+                return mode
+        raise ValueError(f"There is no mode {code!r}. Choose from {', '.join(self.codes)}.")
+
+    def select(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The codes that these codes and family prefixes stand for, in the taxonomy's order."""
+        chosen: set[str] = set()
+        for name in names:
+            codes = [code for code in self.codes if name.strip().upper() in (code, _prefix(code))]
+            if not codes:
+                families = dict.fromkeys(map(_prefix, self.codes))
+                raise ValueError(
+                    f"There is no mode or family {name!r}. Choose from the modes "
+                    f"{', '.join(self.codes)} or the families {', '.join(families)}."
+                )
+            chosen.update(codes)
+        return tuple(code for code in self.codes if code in chosen)
+
+
+@cache
+def load() -> Taxonomy:
+    data = yaml.safe_load(Path(__file__).with_name("modes.yaml").read_text(encoding="utf-8"))
+    modes = (Mode(family=data["families"][_prefix(m["code"])], **m) for m in data["modes"])
+    return Taxonomy(version=data["version"], modes=tuple(modes))
+
+
+def _prefix(code: str) -> str:
+    return code.partition(".")[0]
