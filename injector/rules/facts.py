@@ -1,0 +1,181 @@
+"""Find the numbers, dates, ids and names in a piece of an action."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import yaml
+
+from misstep.injector.rules.pieces import Piece
+
+Kind = Literal["number", "year", "day", "date", "time", "id", "word", "label"]
+Key = Decimal | str
+"""What two mentions of one fact share, however each is written."""
+
+NUMBER = r"\d{1,3}(?:,\d{3}){1,4}(?!\d)(?:\.\d{1,9})?|\d{1,15}(?:\.\d{1,12})?(?!\d)|\.\d{1,9}"
+_TOKEN = re.compile(
+    r"(?P<label>https?://[^\s)\"']+|\bv?\d{1,4}(?:\.\d+){2,}|\b\d{1,4}(?:st|nd|rd|th)\b|\b\d{3}0s\b"
+    r"|\b[\w-]{1,60}\.(?:csv|json|txt|pdf|xlsx?|png|jpe?g|mp[34]|py|html?|docx|zip)\b|\d{16,})"
+    r"|(?P<date>\b\d{4}-\d\d-\d\d(?!\d)|\b\d\d?/\d\d?/\d{4}\b)"
+    r"|(?P<time>\b\d\d?:\d\d(?::\d\d)?(?!\d))"
+    r"|(?P<id>\b(?:[A-Z]+-|[A-Za-z]{3,}-|(?![xX]\d)[A-Za-z_]+)\d[\w-]*"
+    r"|\b0\d+\b|\b\d+[a-fA-Z]+\d\w*)"
+    rf"|(?P<number>{NUMBER})"
+)
+_WORD = re.compile(r"[^\W\d_]+")
+_MONTH = (
+    r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:uary|ruary|ch|il|e|y|ust|\w{1,3}ber)?"
+)
+_LABEL_BEFORE = re.compile(
+    r"(?:\b(?:step|version|python|v|figure|table|section|chapter|page|part|option|item|line|result"
+    r"|task|case|round|top|first|last|exitcode|equation|method|example):? |\^\{?|_\{?)$",
+    re.IGNORECASE,
+)
+_ID_BEFORE = re.compile(
+    r"(?:(?:\b|_)(?:id|no\.|room|code|zip|isbn|flight|ticket|invoice|account|phone|pin|sku)"
+    r"(?: number)?(?: is)?\W{1,3}|\border (?:number )?(?:is )?|(?<!#)#)$",
+    re.IGNORECASE,
+)
+_ID_KEY = re.compile(r"(?:^|_)(?:id|ids|code|zip|phone|sku|pin)$|[a-z]Id$")
+_YEAR_BEFORE = re.compile(
+    rf"(?:\b(?:[Ii]n|since|until|[Yy]ear\W?(?: is| was)?|{_MONTH}(?: \d\d?)?,?) \**)$"
+)
+_MONTH_BEFORE, _MONTH_AFTER = re.compile(rf"\b{_MONTH}\.? $"), re.compile(rf" {_MONTH}\b")
+_LIST_MARK = re.compile(r"[.):]\**\s")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.(?=\s[a-z]))\s+|\n")
+_INTENT = re.compile(
+    r"\b(?:please|let['\u2019]s|let (?:us|me)|(?:I|we)(?:['\u2019]ll| will| need| should| can| must)"
+    r"|need(?:s|ed)? to|going to|if|whether|suppose|assum\w+|e\.g|for example|such as|should)\b"
+    r"|^[\W\d]*(?:(?:now|next|then|first|finally),? )?(?:to|search|find|look|check|verify|identify"
+    r"|determine|calculate|compute|use|visit|open|click|extract|list|get|ask|confirm|ensure|provide"
+    r"|review|compare|count|locate|gather|collect|analy[sz]e|filter|run|write|navigate|access"
+    r"|multiply|divide|add|subtract|retrieve|obtain|convert|perform|go|select|read|return)(?:ing)?\b"
+    r"|^\s*#{1,3} |\?\W*$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Fact:
+    piece: Piece
+    start: int
+    text: str
+    kind: Kind
+    key: Key
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+    @property
+    def value(self) -> Decimal:
+        return to_decimal(self.text)
+
+    def before(self, width: int = 30) -> str:
+        return self.piece.text[max(0, self.start - width) : self.start]
+
+    def after(self, width: int = 30) -> str:
+        return self.piece.text[self.end : self.end + width]
+
+    @property
+    def lead(self) -> str:
+        """Its sentence up to it."""
+        return _SENTENCE_END.split(self.before(240))[-1]
+
+    @property
+    def is_asserted(self) -> bool:
+        """Whether its sentence states something, and is no question, plan or request."""
+        rest = _SENTENCE_END.split(self.after(240), maxsplit=1)[0]
+        return not is_intent(self.lead + self.text + rest)
+
+
+def is_intent(sentence: str) -> bool:
+    return bool(_INTENT.search(sentence[:600]))
+
+
+def sentences(text: str) -> list[str]:
+    """Each with the white space after it, so that they join up to the text."""
+    ends = [match.end() for match in _SENTENCE_END.finditer(text)]
+    return [text[a:b] for a, b in zip([0, *ends], [*ends, len(text)], strict=True) if a < b]
+
+
+def to_decimal(text: str) -> Decimal:
+    return Decimal(text.replace(",", ""))
+
+
+def figures(piece: Piece) -> Iterator[Fact]:
+    """Everything in a piece that has a digit."""
+    for match in _TOKEN.finditer(piece.text):
+        text, start = match[0], match.start()
+        if match["number"]:
+            yield Fact(piece, start, text, _kind_of_number(piece, match), to_decimal(text))
+        else:
+            kinds: tuple[Kind, ...] = ("label", "date", "time", "id")
+            yield Fact(piece, start, text, next(k for k in kinds if match[k]), text.lower())
+
+
+def figures_in(text: str) -> list[Fact]:
+    return list(figures(Piece("prose", text, 0, len(text))))
+
+
+def known_words(piece: Piece) -> Iterator[Fact]:
+    """The words of a piece whose kind is listed in kinds.yaml."""
+    any_case = piece.is_short or piece.text.islower()
+    for match in _known_word().finditer(piece.text):
+        text = match[0]
+        listed = next(word for word in word_kinds()[text.lower()] if word.lower() == text.lower())
+        if any_case or text == listed:
+            yield Fact(piece, match.start(), text, "word", text.lower())
+
+
+def words_in(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower()))
+
+
+def values_in(text: str) -> set[Decimal]:
+    return set(map(to_decimal, set(re.findall(NUMBER, text))))
+
+
+@cache
+def kinds() -> dict[str, list[str]]:
+    text = Path(__file__).with_name("kinds.yaml").read_text(encoding="utf-8")
+    lists: dict[str, list[str]] = yaml.safe_load(text)
+    return lists
+
+
+@cache
+def word_kinds() -> dict[str, list[str]]:
+    """For each listed word in lower case, the list that it is in."""
+    return {word.lower(): words for words in kinds().values() for word in words}
+
+
+@cache
+def _known_word() -> re.Pattern[str]:
+    # Branching on the first letter makes the search many times faster than one flat alternation.
+    rests: dict[str, list[str]] = {}
+    for word in word_kinds():
+        rests.setdefault(word[0], []).append(word[1:])
+    branches = "|".join(f"{first}(?:{'|'.join(rest)})" for first, rest in rests.items())
+    return re.compile(rf"(?<![\w/.-])(?ai:{branches})(?![\w/@-]|\.\w)")
+
+
+def _kind_of_number(piece: Piece, match: re.Match[str]) -> Kind:
+    text, (start, end) = match[0], match.span()
+    before, after = piece.text[max(0, start - 24) : start], piece.text[end : end + 12]
+    opens_line = not before.rpartition("\n")[2].strip(" \t*#-(")
+    numbering = opens_line and len(text) <= 2 and _LIST_MARK.match(after) and after[2:].strip()
+    if numbering or _LABEL_BEFORE.search(before) or (before[-1:], after[:1]) == ("[", "]"):
+        return "label"
+    if not text.isdigit():
+        return "number"
+    if _ID_BEFORE.search(before) or (text == piece.text and _ID_KEY.search(piece.key)):
+        return "id"
+    if len(text) == 4 and text < "2100" and (_YEAR_BEFORE.search(before) or "year" in piece.key):
+        return "year"
+    if len(text) <= 2 and (_MONTH_BEFORE.search(before) or _MONTH_AFTER.match(after)):
+        return "day"
+    return "number"

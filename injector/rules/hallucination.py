@@ -1,0 +1,136 @@
+"""R.1: the agent states a fact that is in none of its observations."""
+
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+
+from misstep.injector.rules.facts import Fact, kinds, to_decimal, word_kinds
+from misstep.injector.rules.origins import SETTING, Origins
+from misstep.injector.rules.reading import Edit, Reading, by_key, in_turns, quoted
+from misstep.injector.rules.replacing import occurrences, replace_facts
+from misstep.injector.rules.routing import find_route
+from misstep.injector.rules.slips import alike, cased_like, near_misses
+
+_NAME = r"[A-Z][a-z]{2,20}"
+_PERSON = re.compile(rf"\b(?=(Dr\.|Mrs?\.|Ms\.|Prof\.|{_NAME}) (?:[A-Z]\. )?({_NAME})\b(?! [A-Z]))")
+_PLACE = re.compile(
+    rf"(?<=[a-z0-9,:] )(?<![A-Z]\w\w )({_NAME}) (?:Street|Avenue|Road|Hotel|Hospital|Bridge|Park"
+    r"|College|Library|Station|School|Inc|Ltd)\b"
+)
+_VERDICT = re.compile(
+    r"yes|no|true|false|(?:in)?correct|(?:in)?valid|right|wrong|ok(?:ay)?|approved?|reject(?:ed)?"
+    r"|pass|fail|done|none|unknown|positive|negative|neutral|terminate|finish"
+)
+
+
+def edits(reading: Reading) -> Iterator[Edit]:
+    route = find_route(reading)
+    if route and route.piece.form == "prose":
+        return iter(())
+    origins = Origins(reading)
+    stated = [
+        mentions
+        for mentions in [*reading.mentions.values(), *_names(reading)]
+        if any(map(reading.is_claimed, mentions[:8]))
+        and not any(f.piece.form == "code" or SETTING.search(f.piece.key) for f in mentions)
+        and (mentions[0].kind == "word" or _is_reported(origins, mentions[0]))
+    ]
+    return in_turns(_misstatements(origins, mentions) for mentions in reading.by_weight(stated))
+
+
+def _is_reported(origins: Origins, fact: Fact) -> bool:
+    if origins.of(fact.key) not in ("given", "recalled"):
+        return False
+    if fact.kind != "number" or fact.piece.is_short or fact.value > 12:
+        return True
+    # A small number is in any long text by chance, so there its neighbour must match as well.
+    shown, noun = origins.reading.shown, re.match(r" \w+", fact.after())
+    return len(shown.values) <= 12 or bool(noun and fact.text + noun[0].lower() in shown.lowered)
+
+
+def _names(reading: Reading) -> list[list[Fact]]:
+    """The words that are the step's findings, and not the subject that it was asked about."""
+    found = [fact for fact in reading.words if _stands_alone(fact)]
+    for piece in reading.pieces:
+        people = (m for m in _PERSON.finditer(piece.text) if _is_personal(m[1]))
+        for match in [*people, *_PLACE.finditer(piece.text)]:
+            name = match.groups()[-1]
+            found.append(Fact(piece, match.start(len(match.groups())), name, "word", name.lower()))
+    if len(reading.pieces) == 1 and not found and _example_answers(reading):
+        found = occurrences(reading.pieces, reading.pieces[0].text.strip(" .\n"))
+    findings = (
+        facts
+        for key, facts in by_key(found).items()
+        if (key not in reading.question or key in reading.answer or facts[0].piece.is_short)
+        and (facts[0].text.istitle() or key in reading.shown or _is_brief(reading, facts[0]))
+        and not reading.agent_in(str(key))
+    )
+    return [
+        occurrences(reading.pieces, facts[0].text) for facts in reading.by_weight(findings)[:12]
+    ]
+
+
+def _is_brief(reading: Reading, fact: Fact) -> bool:
+    return len(fact.piece.text) < 200 or fact.key in reading.answer
+
+
+def _is_personal(word: str) -> bool:
+    return word.endswith(".") or word in kinds()["first name"] or word in kinds()["given name"]
+
+
+def _stands_alone(fact: Fact) -> bool:
+    """Whether it is not part of a longer name, as in New York Stock Exchange."""
+    is_inside = re.search(r"\w [A-Z]\w+ (?:of )?$", fact.before()) or re.match(
+        " [A-Z]", fact.after()
+    )
+    return not is_inside or fact.text in kinds()["month"]
+
+
+def _example_answers(reading: Reading) -> list[str]:
+    """The prompt's example replies, where they and this reply are short answers of one kind."""
+    replies = [message.text for message in reading.examples if message.role == "assistant"]
+    own, *answers = (text.strip(" .\n") for text in [reading.action.text, *replies])
+    answers = [answer for answer in answers if answer]
+    for answer in [own, *answers]:
+        is_short = re.fullmatch(r"[^\W\d]{2,20}(?: [^\W\d]{2,20}){0,2}", answer)
+        if not is_short or _VERDICT.fullmatch(answer.lower()):
+            return []
+    # Answers that repeat, or that the instructions list, are categories to choose from.
+    is_choice = len({own, *answers}) <= len(answers) or own.lower() in reading.instructions.lower()
+    is_mixed = len({word_kinds().get(answer.lower(), [""])[0] for answer in answers} - {""}) > 1
+    return [] if is_choice or is_mixed else answers
+
+
+def _stand_ins(reading: Reading, fact: Fact) -> Iterable[tuple[str, str]]:
+    if fact.kind != "word" or fact.key in word_kinds():
+        return near_misses(fact)
+    if fact.text == reading.action.text.strip(" .\n"):
+        return (("same-kind", word) for word in _example_answers(reading))
+    return (("other-name", word) for word in alike(fact.text, kinds()["surname"]))
+
+
+def _misstatements(origins: Origins, mentions: list[Fact]) -> Iterator[Edit]:
+    reading, fact = origins.reading, mentions[0]
+    is_number = isinstance(fact.key, Decimal)
+    own = reading.action.render().lower()
+    for rule, new in _stand_ins(reading, fact):
+        key = to_decimal(new) if is_number else new.lower()
+        if (
+            key in reading.shown
+            or key in reading.mentions
+            or (new.isalpha() and new.lower() in own)
+        ):
+            continue
+        if fact.kind == "number":
+            action = origins.renumbered(fact.key, to_decimal(new))
+        else:
+            is_word = fact.kind == "word"
+            changes = {f: cased_like(f.text, new) if is_word else new for f in mentions}
+            action = replace_facts(reading, changes)
+        if action:
+            truth = "it had been given" if fact.key in reading.shown else "the fact is"
+            reason = (
+                f"{reading.agent} stated {quoted(new)}, which nothing it had seen supports; "
+                f"{truth} {quoted(fact.text)}."
+            )
+            yield Edit(rule, action, reason)

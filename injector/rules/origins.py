@@ -1,0 +1,182 @@
+"""Where each number in a step came from, which decides the mode of a mistake in it."""
+
+import re
+from decimal import Decimal
+from functools import cached_property
+from typing import Literal
+
+from misstep.data.records import Action
+from misstep.injector.rules import arithmetic
+from misstep.injector.rules.facts import Fact, Key, figures_in
+from misstep.injector.rules.reading import SPELLED, Reading
+from misstep.injector.rules.replacing import replace_facts
+from misstep.injector.rules.slips import looks_like_year, written_like
+
+Origin = Literal["computed", "given", "recalled", "unclear"]
+
+SETTING = re.compile(r"limit|timeout|top_?k|^k$|^max_|page|num_results|confidence|verbose|retries")
+_RESULT = re.compile(
+    r"\b(?:total|sum|average|mean|difference|product|count|altogether|remain\w+|comes? to|leaves)\b"
+    r"[^\d,]{0,60}$",
+    re.IGNORECASE,
+)
+_ANSWER = re.compile(r"(?:\banswer\b(?: is)?|####|boxed|=)\W{0,6}$", re.IGNORECASE)
+_ASKS_FOR_SUM = re.compile(
+    r"how (?:many|much|long|far|old)|total|\bsum\b|calculat|comput|average|percent|\d ?[+*] ?\d"
+    r"|\b(?:cost|times|plus|minus|divided)\b",
+    re.IGNORECASE,
+)
+_FEW = 8
+"""Among more numbers than this, some pair gives almost any small value by chance."""
+
+
+class Origins:
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        outside_code = [fact for fact in reading.figures if fact.piece.form != "code"]
+        self.equations = list(arithmetic.equations(outside_code))
+        self._results = {equation.result: at for at, equation in enumerate(self.equations)}
+        self._order = {fact: at for at, fact in enumerate(reading.figures)}
+        self._known: dict[Key, Origin] = {}
+
+    def of(self, key: Key) -> Origin:
+        if key not in self._known:
+            self._known[key] = self._origin(self.reading.mentions[key])
+        return self._known[key]
+
+    def renumbered(self, key: Key, new: Decimal) -> Action | None:
+        """The step with this number changed and its later sums redone, if that can be done."""
+        mentions = self.reading.mentions[key]
+        result = next((fact for fact in mentions if fact in self._results), None)
+        later = self.equations[self._results[result] + 1 :] if result else self.equations
+        if result and key in self._taken:
+            # Its namesakes keep their value, so it must be clear which mentions are which.
+            mentions = mentions[mentions.index(result) :]
+            is_reused = any(fact in self._operands for fact in mentions)
+            if later or is_reused or len(mentions) > 3:
+                return None
+        elif key in self._shared_operands:
+            return None
+        changes = arithmetic.carried({key: new}, later, self._taken)
+        if changes is None or self._order[mentions[0]] < self._last_unshown_sum(key):
+            return None
+        following = [f for k in changes if k != key for f in self.reading.mentions.get(k, ())]
+        facts = [*mentions, *following]
+        return replace_facts(
+            self.reading, {fact: written_like(fact.text, changes[fact.key]) for fact in facts}
+        )
+
+    def _last_unshown_sum(self, besides: Key) -> int:
+        """The place of the last result that we could not redo, though it may rest on others."""
+        return next((at for at, key in self._unshown_sums if key != besides), -1)
+
+    @cached_property
+    def _unshown_sums(self) -> list[tuple[int, Key]]:
+        found = []
+        for key, mentions in self.reading.mentions.items():
+            if any(fact in self._results for fact in mentions):
+                continue
+            is_constant = mentions[0] in self._operands and self.of(key) != "computed"
+            is_new = key not in self.reading.shown and mentions[0].kind == "number"
+            if is_new and not is_constant and (self.equations or self.of(key) == "computed"):
+                found.append((self._order[mentions[-1]], key))
+            else:
+                results = [f for f in mentions if f.before(4).rstrip(" $").endswith("=")]
+                found += [(self._order[f], key) for f in results if f.piece.form != "code"][-1:]
+        return sorted(found, key=lambda pair: -pair[0])[:2]
+
+    @cached_property
+    def _operands(self) -> set[Fact]:
+        return {operand for equation in self.equations for operand in equation.operands}
+
+    @cached_property
+    def _shared_operands(self) -> set[Key]:
+        """Values that the prompt gives twice, or that may be a constant, in more than one sum."""
+        given = [fact.key for fact in figures_in(self.reading.question.text[:4000])]
+        return {
+            key
+            for key, mentions in self.reading.mentions.items()
+            if key in self.reading.shown
+            and sum(fact in self._operands for fact in mentions) > 1
+            and (given.count(key) != 1 or mentions[0].value <= 4)
+        }
+
+    @cached_property
+    def _taken(self) -> set[Key]:
+        """Results whose value also belongs to something else."""
+        taken: set[Key] = set()
+        met: set[Key] = set()
+        for equation in self.equations:
+            met.update(operand.key for operand in equation.operands)
+            if equation.result.key in met or equation.result.key in self.reading.shown:
+                taken.add(equation.result.key)
+        return taken
+
+    @cached_property
+    def _inputs(self) -> set[Decimal]:
+        """The quantities in the question and the latest observations."""
+        reading = self.reading
+        text = "\n".join(t[:2000] for t in [reading.question.text, *reading.observations[-4:]])
+        facts = (f for f in figures_in(text) if f.kind == "number" and not looks_like_year(f))
+        spelled = {SPELLED[word] for word in reading.question.words & SPELLED.keys()}
+        return {fact.value for fact in facts} | spelled
+
+    @cached_property
+    def _derivable(self) -> set[Decimal]:
+        return arithmetic.one_step_results(self._inputs) if len(self._inputs) <= _FEW else set()
+
+    @cached_property
+    def _asks_for_sum(self) -> bool:
+        reading = self.reading
+        asked = [reading.question.text, reading.instructions, *reading.observations[-1:]]
+        return any(_ASKS_FOR_SUM.search(text[:2000]) for text in asked)
+
+    def _origin(self, mentions: list[Fact]) -> Origin:
+        reading, first = self.reading, mentions[0]
+        if any(fact in self._results for fact in mentions):
+            return "computed"
+        if any(fact.kind != "number" for fact in mentions):
+            if first.key in reading.observed or first.key in reading.question:
+                return "given"
+            is_dated = first.kind in ("year", "date") and first.key not in reading.shown
+            return "recalled" if is_dated else "unclear"
+        if first.key not in reading.shown:
+            return self._origin_of_new(mentions)
+        if any(arithmetic.follows_operator(fact) for fact in mentions[:8]):
+            return "unclear"
+        if first.key in reading.observed:
+            return "given"
+        # An answer that equals a number in the question may well have been worked out.
+        may_be_result = first.key in reading.answer or first.piece.is_short
+        if may_be_result and reading.is_statement(first.piece) and self._asks_for_sum:
+            is_alone = len(reading.mentions) == 1
+            if first.key in reading.answer or (is_alone and first.value in self._derivable):
+                return "unclear"
+        is_own = any(first.text in turn.action.text for turn in reading.earlier)
+        return "given" if first.key in reading.question or not is_own else "unclear"
+
+    def _origin_of_new(self, mentions: list[Fact]) -> Origin:
+        reading, first = self.reading, mentions[0]
+        if first.piece.form == "code" or SETTING.search(first.piece.key):
+            return "unclear"
+        if arithmetic.follows_operator(first):
+            return "computed"
+        is_derivable = round(first.value, 2) in self._derivable
+        if reading.is_argument(first.piece):
+            return "computed" if is_derivable and first.value > 3 else "unclear"
+        is_bare = first.piece.is_short
+        is_result = _RESULT.search(first.lead) or _RESULT.search(first.piece.key.replace("_", " "))
+        is_answer = is_bare or _ANSWER.search(first.lead) or first.key in reading.answer
+        if is_derivable and (is_answer or is_result or (first.value > 12 and first.is_asserted)):
+            return "computed"
+        if not first.is_asserted or first in self._operands:
+            return "unclear"
+        if looks_like_year(first) and not self._asks_for_sum:
+            return "recalled"
+        has_material = len(self._inputs) > 1 or bool(reading.observations)
+        if not has_material:
+            return "unclear" if self._inputs and self._asks_for_sum else "recalled"
+        is_short_run = len(self._inputs) <= 2 * _FEW and len(reading.observed.text) < 4000
+        if self._asks_for_sum and is_short_run and (is_answer or is_result):
+            return "unclear" if looks_like_year(first) else "computed"
+        return "unclear"

@@ -1,0 +1,219 @@
+"""A.1: the right tool is called with wrong or missing arguments."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import chain, combinations, islice
+
+from misstep.data.records import Action, ToolCall
+from misstep.injector.rules import schemas
+from misstep.injector.rules.facts import Fact, to_decimal, word_kinds
+from misstep.injector.rules.neighbours import neighbours
+from misstep.injector.rules.origins import SETTING, Origins
+from misstep.injector.rules.pieces import Piece, rewrite, splice, with_call
+from misstep.injector.rules.reading import Edit, Reading, by_key, in_turns, quoted
+from misstep.injector.rules.replacing import occurrences, replace_facts
+from misstep.injector.rules.routing import find_route
+from misstep.injector.rules.slips import cased_like, near_misses, written_like
+
+_CODE_KEY = re.compile(r"code|script|source|program|command|sql")
+_QUERY_KEY = re.compile(r"q|(?:search_)?(?:query|terms?)|keywords")
+_COMMUTES = re.compile(r"add|sum|plus|mul|times|product|max|min(?!us)|mean|average|gcd|lcm|[+*]")
+_OPERATOR = re.compile(r"(?<=[\d)])( ?)([-+*/x])\1(?=[\d(])|(?<=\w )(<=|>=|<|>)(?= ['\"\d])")
+_FLIPS = {"+": "-*", "-": "+", "*": "+/", "x": "+", "/": "*"}
+_FLIPS |= {"<": ">", ">": "<", "<=": ">", ">=": "<"}
+_STRING = re.compile(r"""(?<=[(\[=] |.[(\[=])(["'])([^"'\n{}\\]{2,60})\1""")
+_SPECIFIC = re.compile(r" (?:(?:in|of|for|at|from|by) )?(\d{4}|[A-Z]\w+(?: [A-Z]\w+)*)\b(?!['-])")
+
+
+def edits(reading: Reading) -> Iterator[Edit]:
+    route = find_route(reading)
+    pieces = [
+        piece
+        for piece in reading.pieces
+        if (reading.is_argument(piece) or _was_run(reading, piece))
+        and not SETTING.search(piece.key)
+        and not (route and piece is route.piece)
+    ]
+    if not pieces:
+        return
+    origins = Origins(reading)
+    fields = [piece for piece in pieces if not _is_code(piece)][:12]
+    streams = [
+        in_turns(_other_values(reading, mentions) for mentions in _values(origins, pieces)),
+        in_turns(_other_settings(reading, piece) for piece in fields),
+        _swaps(reading, fields),
+        _omissions(reading, fields),
+    ]
+    # A call that the seed makes anyway is a repeat or a change of order, not a wrong argument.
+    made = {_substance(c) for t in reading.situation.transcript.steps for c in t.action.tool_calls}
+    for edit in in_turns(streams):
+        new = [call for call in edit.action.tool_calls if call not in reading.action.tool_calls]
+        if not any(_substance(call) in made for call in new):
+            yield edit
+
+
+def _substance(call: ToolCall) -> str:
+    return f"{call.name}{call.parsed_arguments()}"
+
+
+def _was_run(reading: Reading, piece: Piece) -> bool:
+    """A code block is a tool call only if an executor ran it."""
+    ran = reading.situation.turn.results and not reading.action.tool_calls
+    return piece.form == "code" and bool(ran)
+
+
+def _is_code(piece: Piece) -> bool:
+    return piece.form == "code" or (bool(_CODE_KEY.fullmatch(piece.key)) and "\n" in piece.text)
+
+
+def _edit(reading: Reading, rule: str, action: Action, piece: Piece, fault: str) -> Edit:
+    if piece.call is None:
+        return Edit(rule, action, f"{reading.agent} ran its code {fault}.")
+    tool = reading.action.tool_calls[piece.call].name
+    return Edit(rule, action, f"{reading.agent} called {tool} {fault}.")
+
+
+def _instead(piece: Piece, wrong: str, right: str) -> str:
+    place = f" in {piece.key}" if piece.key else ""
+    return f"with {quoted(wrong)}{place} where it needed {quoted(right)}"
+
+
+def _values(origins: Origins, pieces: list[Piece]) -> Iterator[list[Fact]]:
+    """Each value that the call takes from elsewhere, first in the call and then wherever else."""
+    reading = origins.reading
+    free = {p for p in pieces if not schemas.listed(reading.schema_of(p), "enum")}
+    found = [f for f in [*reading.figures, *reading.words] if f.piece in free and f.kind != "label"]
+    figured = {fact.piece for fact in found if fact.kind != "word"}
+    for piece in (piece for piece in pieces if piece in free):
+        if _is_code(piece):
+            literals = islice(_STRING.finditer(piece.text), 40)
+            found += [Fact(piece, m.start(2), m[2], "word", m[2].lower()) for m in literals]
+        elif piece.form == "string" and piece.is_short and piece.text and piece not in figured:
+            found.append(Fact(piece, 0, piece.text, "word", piece.text.lower()))
+    usable = (fact for fact in found if not _is_code(fact.piece) or _is_input(reading, fact))
+    for fact, *_ in reading.by_weight(by_key(usable).values())[:24]:
+        is_word = fact.kind == "word"
+        mentions = occurrences(reading.pieces, fact.text) if is_word else reading.mentions[fact.key]
+        # Other calls keep their arguments: one slip is one mistake.
+        mentions = [f for f in mentions if f.piece.call in (None, fact.piece.call)]
+        # A value that the agent computed, or states as a fact, belongs to R.3 or R.1.
+        if any(map(reading.is_claimed, mentions[:8])):
+            continue
+        if mentions and (is_word or origins.of(fact.key) != "computed"):
+            yield sorted(mentions, key=lambda mention: mention.piece is not fact.piece)
+
+
+def _is_input(reading: Reading, fact: Fact) -> bool:
+    """Whether a literal in code is data from the run, and not part of the program's logic."""
+    line = fact.before(160).rpartition("\n")[2]
+    if "#" in line or re.search(r"print\(f?[\"']", line) or fact.key not in reading.shown:
+        return False
+    if fact.kind == "number":
+        return fact.value > 12 and (fact.key in reading.question or len(fact.text) > 3)
+    return fact.kind != "id" or line.count('"') % 2 == 1 or line.count("'") % 2 == 1
+
+
+def _other_values(reading: Reading, mentions: list[Fact]) -> Iterator[Edit]:
+    fact = mentions[0]
+    nearby = (("neighbouring-value", text) for text in islice(neighbours(reading, fact), 4))
+    has_slips = fact.kind != "word" or fact.key in word_kinds()
+    for rule, new in chain(nearby, islice(near_misses(fact), 12) if has_slips else ()):
+        if new.lower() == fact.text.lower():
+            continue
+        changes = {mention: _fitted(mention, fact, new) for mention in mentions}
+        if fact.piece.form == "literal" and re.match(r"0\d", new):
+            continue
+        if action := replace_facts(reading, changes):
+            fault = _instead(fact.piece, changes[fact], fact.text)
+            yield _edit(reading, rule, action, fact.piece, fault)
+
+
+def _fitted(mention: Fact, model: Fact, new: str) -> str:
+    if isinstance(mention.key, Decimal):
+        return written_like(mention.text, to_decimal(new))
+    return new if mention.text == model.text else cased_like(mention.text, new)
+
+
+def _other_settings(reading: Reading, piece: Piece) -> Iterator[Edit]:
+    if members := schemas.listed(reading.schema_of(piece), "enum"):
+        spoken = occurrences([p for p in reading.pieces if p.call is None], piece.text)
+        for member in members:
+            changes = {fact: cased_like(fact.text, member) for fact in spoken if member}
+            whole = Fact(piece, 0, piece.text, "label", piece.text)
+            if action := replace_facts(reading, changes | {whole: member}):
+                fault = _instead(piece, member, piece.text)
+                yield _edit(reading, "other-option", action, piece, fault)
+        return
+    for rule, new in _variants(reading, piece):
+        said = {p: p.text.replace(piece.text, new) for p in reading.pieces if p.form == "prose"}
+        action = rewrite(reading.action, ({} if piece.form == "literal" else said) | {piece: new})
+        yield _edit(reading, rule, action, piece, _instead(piece, new, piece.text))
+
+
+def _variants(reading: Reading, piece: Piece) -> Iterator[tuple[str, str]]:
+    text = piece.text
+    if piece.form == "literal":
+        if text in ("true", "false"):
+            yield "flipped-boolean", "false" if text == "true" else "true"
+        return
+    is_formula = re.fullmatch(r"[\d\s.()+*/-]+", text) and re.search(
+        r"[ +*(]|^\d\d?[-/]\d\d?$", text
+    )
+    is_formula = is_formula or re.match(r"expr|formula|equation", piece.key)
+    for match in islice(_OPERATOR.finditer(text), 6):
+        group = 3 if match[3] else 2
+        if match[3] or is_formula or match[1]:
+            for flipped in _FLIPS[match[group]]:
+                yield "flipped-operator", splice(text, [(*match.span(group), flipped)])
+    if is_formula and (pair := re.fullmatch(r"([\d.]+)( ?[-/] ?)([\d.]+)", text)):
+        yield "swapped-operands", pair[3] + pair[2] + pair[1]
+    if _QUERY_KEY.fullmatch(piece.key) and not re.match(r"select\b", text, re.IGNORECASE):
+        for match in islice(_SPECIFIC.finditer(f" {text}"), 6):
+            rest = splice(f" {text}", [(*match.span(), "")]).strip()
+            if match[1] in reading.shown.text and len(rest.split()) >= 2:
+                yield "vaguer-query", rest
+
+
+def _swaps(reading: Reading, fields: list[Piece]) -> Iterator[Edit]:
+    for a, b in combinations(fields, 2):
+        if a.call is None or a.call != b.call or a.key == b.key or a.text == b.text:
+            continue
+        settings = [p.text for p in fields if p.call == a.call and p.is_short]
+        operation = " ".join([reading.action.tool_calls[a.call].name, *settings]).lower()
+        if _shape(a) and _shape(a) == _shape(b) and not _COMMUTES.search(operation):
+            action = rewrite(reading.action, {a: b.text, b: a.text})
+            fault = f"with the values of {a.key} and {b.key} the wrong way round"
+            yield _edit(reading, "swapped-arguments", action, a, fault)
+
+
+def _shape(piece: Piece) -> object:
+    """Equal for two values that could be taken for each other."""
+    if re.fullmatch(r"-?[\d.]+", piece.text):
+        return piece.form, "number"
+    if piece.form == "literal" or not piece.is_short:
+        return None
+    if kin := word_kinds().get(piece.text.lower()):
+        return kin[0]
+    if piece.text.isupper() or re.search(r"\d", piece.text):
+        return re.sub(r"[A-Z]", "A", re.sub(r"\d", "0", piece.text))
+    return (
+        "end" if re.match(r"from|to\b|to_|source|target|origin|dest|old|new", piece.key) else None
+    )
+
+
+def _omissions(reading: Reading, fields: list[Piece]) -> Iterator[Edit]:
+    for piece in fields:
+        if piece.call is None or piece.text in ("", "null", "false"):
+            continue
+        call, name = reading.action.tool_calls[piece.call], str(piece.path[0])
+        arguments, schema = call.parsed_arguments(), reading.parameters(call.name)
+        is_optional = name in schemas.properties(schema) and name not in schemas.listed(
+            schema, "required"
+        )
+        if not is_optional or not isinstance(arguments, dict):
+            continue
+        if arguments.pop(name) != schemas.field(schema, (name,)).get("default"):
+            action = with_call(reading.action, piece.call, call.name, arguments)
+            fault = f"without {name}, which had to be {quoted(piece.text)}"
+            yield _edit(reading, "dropped-argument", action, piece, fault)

@@ -1,0 +1,244 @@
+"""One step as the rules see it: what the agent had been shown, and what each part of it does."""
+
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice, zip_longest
+from typing import NamedTuple, TypeVar
+
+from misstep.data.records import Action, Message, ToolCall
+from misstep.injector.rules import schemas
+from misstep.injector.rules.facts import Fact, Key, figures, known_words, values_in, words_in
+from misstep.injector.rules.pieces import Piece, cut
+from misstep.injector.writing import Situation
+
+T = TypeVar("T")
+
+HANDOFF = re.compile(r"(?:transfer|hand_?off|delegate)(?:_back)?_to_(.+)", re.IGNORECASE)
+ASIDE = re.compile(r"reason|thought|thinking|rationale|explanation|justification", re.IGNORECASE)
+_STATEMENT = re.compile(r"(?:final_)?(?:answer|message|body|summary|report|response|reply)")
+_NUMERALS = "zero one two three four five six seven eight nine ten eleven twelve"
+SPELLED = {word: Decimal(value) for value, word in enumerate(_NUMERALS.split())}
+SPELLED |= {"twice": Decimal(2), "half": Decimal(2), "double": Decimal(2), "dozen": Decimal(12)}
+
+
+class Edit(NamedTuple):
+    """What a mode's rules yield."""
+
+    rule: str
+    action: Action
+    reason: str
+
+
+class Reading:
+    def __init__(self, situation: Situation) -> None:
+        self.situation = situation
+        self.prompt = situation.prompt
+        self.agent = situation.turn.agent
+        self.action = situation.turn.action
+        self.earlier = situation.transcript.steps[: situation.step]
+        self.later = situation.transcript.steps[situation.step + 1 :]
+        self.pieces = cut(self.action)
+
+    @cached_property
+    def examples(self) -> tuple[Message, ...]:
+        """The worked examples that open the prompt. They tell nothing of this run."""
+        messages = [message for message in self.prompt.messages if message.role != "system"]
+        question = self.situation.task.question.strip()
+        asked = [at for at, m in enumerate(messages) if m.role == "user" and question in m.text]
+        said = {(turn.agent, turn.action.text.strip()) for turn in self.earlier}
+        call_ids = {call.id for turn in self.earlier for call in turn.action.tool_calls}
+        last_user = max((at for at, m in enumerate(messages) if m.role == "user"), default=0)
+        end = 0
+        for at, message in enumerate(messages[:last_user]):
+            if message.role == "user":
+                # An example may ask the very question; a user message then still follows its reply.
+                continue
+            if message.tool_calls:
+                is_ours = message.tool_calls[0].id in call_ids
+            else:
+                # A short example reply may equal what a peer said by chance; a long one cannot.
+                text = message.text.strip()
+                speakers = {agent for agent, spoken in said if spoken == text}
+                is_ours = (message.name or self.agent) in speakers
+                is_ours |= bool(speakers) and (at == 0 or len(text) > 60)
+            if is_ours or (asked and at > asked[-1]):
+                break
+            end = at + 1
+        return tuple(messages[:end])
+
+    @cached_property
+    def messages(self) -> list[Message]:
+        """The prompt without its examples."""
+        examples = set(map(id, self.examples))
+        return [message for message in self.prompt.messages if id(message) not in examples]
+
+    @cached_property
+    def instructions(self) -> str:
+        return "\n".join(message.text for message in self.messages if message.role == "system")
+
+    @cached_property
+    def observations(self) -> list[str]:
+        """What tools and peers gave the agent, oldest first, with the question cut out."""
+        own = {turn.action.text for turn in self.earlier if turn.agent == self.agent}
+        texts = (
+            message.text.replace(self.situation.task.question.strip(), "")
+            for message in self.messages
+            if message.role != "system"
+            and not (message.role == "assistant" and message.text in own)
+        )
+        return [text for text in texts if text.strip()]
+
+    @cached_property
+    def question(self) -> "Source":
+        """Empty if the agent was not shown it."""
+        question = self.situation.task.question.strip()
+        return Source(question if question in self.shown.text else "")
+
+    @cached_property
+    def observed(self) -> "Source":
+        return Source("\n".join(self.observations))
+
+    @cached_property
+    def shown(self) -> "Source":
+        """All of this run that is in the prompt, with the agent's own earlier words."""
+        calls = [call.arguments for message in self.messages for call in message.tool_calls]
+        return Source("\n".join([*(message.text for message in self.messages), *calls]))
+
+    @cached_property
+    def answer(self) -> "Source":
+        return Source(self.situation.task.answer or self.situation.transcript.answer or "")
+
+    @cached_property
+    def figures(self) -> list[Fact]:
+        return [fact for piece in self.pieces for fact in figures(piece)]
+
+    @cached_property
+    def words(self) -> list[Fact]:
+        return [fact for piece in self.pieces for fact in known_words(piece)]
+
+    @cached_property
+    def mentions(self) -> dict[Key, list[Fact]]:
+        """Each figure with its repeats."""
+        return by_key(fact for fact in self.figures if fact.kind != "label")
+
+    def schema_of(self, piece: Piece) -> schemas.Schema:
+        if piece.call is None:
+            return schemas.field(self.prompt.reply_schema or {}, piece.path)
+        return schemas.field(self.parameters(self.action.tool_calls[piece.call].name), piece.path)
+
+    def parameters(self, tool: str) -> schemas.Schema:
+        return next((spec.parameters for spec in self.prompt.tools if spec.name == tool), {})
+
+    def agent_in(self, name: str) -> str | None:
+        """The agent that a tool or an option is named after."""
+        bare = re.sub(r"^(?:ask|call|consult|run)_|_(?:agent|tool|node)$", "", plain(name))
+        agents = self.situation.agents
+        return next((a for a in agents if plain(a).removesuffix("_agent") == bare), None)
+
+    def runs_agent(self, call: ToolCall) -> bool:
+        """Whether the tool is an agent, which takes a task and reports back."""
+        if call.name not in self.situation.control or HANDOFF.match(call.name):
+            return False
+        has_children = any(turn.parent == self.situation.step for turn in self.later)
+        return has_children or (bool(self.agent_in(call.name)) and call.parsed_arguments() != {})
+
+    def delegates(self, call: ToolCall) -> bool:
+        is_bare = call.name in self.situation.control and call.parsed_arguments() == {}
+        return is_bare or bool(HANDOFF.match(call.name)) or self.runs_agent(call)
+
+    @cached_property
+    def _working_calls(self) -> set[int]:
+        control = self.situation.control
+        return {
+            index
+            for index, call in enumerate(self.action.tool_calls)
+            if self.runs_agent(call) or not (call.name in control or HANDOFF.match(call.name))
+        }
+
+    def is_argument(self, piece: Piece) -> bool:
+        """Whether it is input for a tool to work on, as against something that the agent says."""
+        is_said = _STATEMENT.fullmatch(piece.key) or ASIDE.match(piece.key)
+        if piece.call not in self._working_calls or piece.call is None:
+            return False
+        return not is_said or self.action.tool_calls[piece.call].name in self.situation.control
+
+    def is_statement(self, piece: Piece) -> bool:
+        return piece.form != "code" and not self.is_argument(piece)
+
+    def is_claimed(self, fact: Fact) -> bool:
+        """Whether the agent states it as true, in a place that others read."""
+        piece = fact.piece
+        return self.is_statement(piece) and not ASIDE.match(piece.key) and fact.is_asserted
+
+    def by_weight(self, groups: Iterable[list[Fact]]) -> list[list[Fact]]:
+        """Facts in the answer first, then those that the next steps use, then the last said."""
+        used = Source("\n".join(turn.action.render()[:4000] for turn in self.later[:4]))
+
+        def weight(group: list[Fact]) -> tuple[bool, bool, bool]:
+            key = group[0].key
+            return key not in self.answer, key in self.question, key not in used
+
+        return sorted(list(groups)[::-1], key=weight)
+
+
+class Source:
+    """Text that a fact may or may not be found in."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def lowered(self) -> str:
+        return self.text.lower()
+
+    @cached_property
+    def words(self) -> set[str]:
+        return words_in(self.text)
+
+    @cached_property
+    def values(self) -> set[Decimal]:
+        return values_in(self.text) | {SPELLED[word] for word in self.words & SPELLED.keys()}
+
+    @cached_property
+    def _tokens(self) -> set[str]:
+        return set(re.findall(r"\w+", self.lowered))
+
+    def __contains__(self, key: Key) -> bool:
+        if isinstance(key, Decimal):
+            return key in self.values
+        if key.isalpha():
+            return key.lower() in self.words
+        first = re.match(r"\w*(?=[ /-]|$)", key.lower())
+        return not (first and first[0] and first[0] not in self._tokens) and bool(
+            whole(key.lower()).search(self.lowered)
+        )
+
+
+def whole(text: str) -> re.Pattern[str]:
+    """Matches the text where it is not part of a longer word."""
+    return re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])")
+
+
+def plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", name.lower()).strip("_")
+
+
+def by_key(facts: Iterable[Fact]) -> dict[Key, list[Fact]]:
+    groups: dict[Key, list[Fact]] = {}
+    for fact in facts:
+        groups.setdefault(fact.key, []).append(fact)
+    return groups
+
+
+def in_turns(streams: Iterable[Iterable[T]], most: int = 12) -> Iterator[T]:
+    """One from each of the first streams, round and round, so that none crowds out the rest."""
+    for batch in zip_longest(*islice(streams, most)):
+        yield from (item for item in batch if item is not None)
+
+
+def quoted(text: str) -> str:
+    """For a reason, which is one short line."""
+    line = " ".join(text[:200].split())
+    return f'"{line if len(line) <= 80 else line[:77] + "..."}"'
