@@ -1,1 +1,66 @@
-"""Graders."""
+"""Graders: was a run's answer right?"""
+
+from collections.abc import Callable, Iterable
+
+from misstep.data.errors import MisstepError
+from misstep.data.records import Task
+from misstep.data.transcript import Transcript
+from misstep.grading import choice, custom, match
+from misstep.grading.verdicts import Ungraded
+
+__all__ = ["BUILT_IN", "Ungraded", "check_tasks", "grade"]
+
+_GRADERS: dict[str, Callable[[str, str, str], bool | None]] = {
+    "match": match.grade,
+    "choice": choice.grade,
+}
+BUILT_IN: tuple[str, ...] = tuple(_GRADERS)
+
+
+def grade(
+    grader: str | Callable[..., object], task: Task, result: object, transcript: Transcript
+) -> bool:
+    """Whether the run was right. Raises `Ungraded` where there is no verdict."""
+    if callable(grader):
+        return custom.grade(grader, task, result, transcript)
+    if problem := _problem(grader, task):
+        raise Ungraded(f"task {task.id} {problem}")
+    reference = task.answer or ""
+    # Against the letter B, "Paris" may be right, and only the options can say.
+    if reference.strip(" ().").upper() in choice.list_options(task.question):
+        grader = "choice"
+    verdict = _GRADERS[grader](reference, transcript.answer or "", task.question)
+    if verdict is None:
+        raise Ungraded(f"the {grader} grader cannot tell whether the answer is right")
+    return verdict
+
+
+def check_tasks(grader: str | Callable[..., object], tasks: Iterable[Task]) -> None:
+    """Stop, before anything is spent, if a built-in grader cannot use a task."""
+    if callable(grader):
+        return
+    problems = [
+        f"task {task.id} {problem}" for task in tasks if (problem := _problem(grader, task))
+    ]
+    if problems:
+        more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+        raise MisstepError(
+            f"The {grader} grader cannot be used: {problems[0]}{more}. "
+            "Correct the tasks, or pass your own grader with --grader FILE.py:FUNCTION."
+        )
+
+
+def _problem(grader: str, task: Task) -> str | None:
+    if grader not in _GRADERS:
+        raise MisstepError(
+            f"There is no grader named {grader!r}. Use {', '.join(BUILT_IN)} or FILE.py:FUNCTION."
+        )
+    if not match.read_reference(task.answer or ""):
+        others = f" (its other keys are {', '.join(task.fields)})" if task.fields else ""
+        return f'has no "answer"{others}'
+    if grader == "choice":
+        options = choice.list_options(task.question)
+        if not choice.right_letter(task.answer or "", options):
+            listed = f"one of its options {', '.join(options)}" if options else "a letter"
+            return f"has the answer {task.answer!r}, which is not {listed}"
+    return None
