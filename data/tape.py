@@ -43,7 +43,7 @@ class ToolRun(Event):
     step: int | None = None
     """The step that caused it; none for a tool that ran before the first step."""
     kind: Literal["tool", "control", "unwatched"] = "tool"
-    """Handoffs and agents used as tools are control; no adapter saw an unwatched one run."""
+    """Control only steers the program. An unwatched result was read from a later request."""
     output: str
     error: bool = False
     payload: JsonValue = None
@@ -68,5 +68,18 @@ class Tape(Record):
     frameworks: tuple[str, ...] = ()
     control: tuple[str, ...] = ()
     """Tool names that only steer the program: handoffs, agents as tools, structured output."""
+    unwatched: tuple[str, ...] = ()
+    """Tools that a model called and that no adapter saw run, so that none can be held back."""
     answer: str | None = None
     crash: Crash | None = None
+
+    @property
+    def gated(self) -> set[str]:
+        return {run.name for run in self.tools if run.kind == "tool"}
+
+    def enclosing(self, event: Event) -> list[ToolRun]:
+        """The tool runs that an event happened in, innermost first."""
+        if event.inside is None:
+            return []
+        runs = [run for run in self.tools if run.started == event.inside]
+        return runs + [outer for run in runs for outer in self.enclosing(run)]

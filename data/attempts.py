@@ -1,0 +1,100 @@
+"""Every recording and fork, and what became of it."""
+
+from enum import StrEnum
+
+from misstep.data.blobs import digest
+from misstep.data.records import Action, Record
+from misstep.data.settings import Gate, Isolation
+
+
+class Outcome(StrEnum):
+    PENDING = "pending"
+    SEED = "seed"
+    UNCHECKED = "unchecked"
+    WRONG = "wrong"
+    CRASHED = "crashed"
+    NO_STEPS = "no_steps"
+    OUTDATED = "outdated"
+    KEPT = "kept"
+    SPARE = "spare"
+    RECOVERED = "recovered"
+    NOT_REPEATED = "not_repeated"
+    CONTROL_FAILED = "control_failed"
+    UNGRADED = "ungraded"
+    DRIFT = "drift"
+    SET_ASIDE = "set_aside"
+    SHARED_STATE = "shared_state"
+    OUTAGE = "outage"
+    TIMEOUT = "timeout"
+    STEP_LIMIT = "step_limit"
+
+    @property
+    def meaning(self) -> str:
+        return _MEANINGS[self]
+
+
+_MEANINGS = {
+    Outcome.PENDING: "interrupted; the same command resumes it",
+    Outcome.SEED: "graded right and replayed exactly",
+    Outcome.UNCHECKED: "graded right, but not yet replayed",
+    Outcome.WRONG: "the program got the task wrong by itself",
+    Outcome.CRASHED: "the program raised an exception",
+    Outcome.NO_STEPS: "the program made no model call",
+    Outcome.OUTDATED: "made with an earlier program, grader or model",
+    Outcome.KEPT: "failed, and is a trace",
+    Outcome.SPARE: "failed after enough traces were made; a larger --traces takes it",
+    Outcome.RECOVERED: "the agents still got the task right",
+    Outcome.NOT_REPEATED: "the failure did not repeat when run again",
+    Outcome.CONTROL_FAILED: "the seed's own action no longer succeeds either",
+    Outcome.UNGRADED: "the grader gave no verdict",
+    Outcome.DRIFT: "the replay left the recording",
+    Outcome.SET_ASIDE: "needed a tool that may not run",
+    Outcome.SHARED_STATE: "may have seen another run's state",
+    Outcome.OUTAGE: "a model, a tool's service or a worker failed",
+    Outcome.TIMEOUT: "took longer than --timeout",
+    Outcome.STEP_LIMIT: "took too many steps",
+}
+
+
+class Injection(Record):
+    seed_id: str
+    step: int
+    mode: str
+    action: Action
+    writer: str
+    reason: str
+
+    @property
+    def key(self) -> str:
+        """The same for the same action at the same step, whoever wrote it."""
+        return digest(f"{self.seed_id} {self.step} {self.action.render()}")
+
+
+class Cast(Record):
+    """Who and what took part in a recording."""
+
+    agents: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    control: tuple[str, ...] = ()
+    unwatched: tuple[str, ...] = ()
+
+
+class Attempt(Record):
+    id: str
+    task_id: str
+    injection: Injection | None = None
+    """None for a recording."""
+    outcome: Outcome = Outcome.PENDING
+    detail: str = ""
+    cast: Cast = Cast()
+    gate: Gate = Gate()
+    isolation: Isolation = Isolation.SIDE_BY_SIDE
+    """The gate and the isolation that the outcome was reached under."""
+
+    @property
+    def subject(self) -> str:
+        """What was tried. An attempt lost to an outage is followed by another on its subject."""
+        return self.injection.key if self.injection else f"task {self.task_id}"
+
+    def ended(self, outcome: Outcome, detail: str = "", **changes: object) -> "Attempt":
+        return self.model_copy(update={"outcome": outcome, "detail": detail, **changes})

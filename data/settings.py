@@ -1,0 +1,59 @@
+"""What a run folder remembers about how it was made."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+
+from misstep.data.records import Record
+
+ToolNames = tuple[str, ...]
+
+
+def parse_names(names: str | Iterable[str]) -> tuple[str, ...]:
+    listed = names.split(",") if isinstance(names, str) else names
+    return tuple(sorted({name.strip() for name in listed} - {""}))
+
+
+class Gate(Record):
+    """Which tools may run in a fork or a replay. `all` stands for every tool."""
+
+    run: ToolNames | None = None
+    """None until the user has said."""
+    pure: ToolNames = ()
+
+    @property
+    def open(self) -> bool:
+        return "all" in (self.run or ())
+
+    def allows(self, tool: str) -> bool:
+        return self.open or tool in (self.run or ())
+
+    def is_pure(self, tool: str) -> bool:
+        return "all" in self.pure or tool in self.pure
+
+
+class Isolation(IntEnum):
+    """How far apart runs must be kept so that none sees another's state."""
+
+    SIDE_BY_SIDE = 0
+    ONE_PER_PROCESS = 1
+    ONE_AT_A_TIME = 2
+
+
+class Source(Record):
+    """Where a function is, and a fingerprint by which a change to it is noticed."""
+
+    name: str
+    fingerprint: str
+    loadable: bool = True
+    """False for a function that was handed over as an object, as from a notebook."""
+
+
+class Settings(Record):
+    program: Source
+    grader: Source
+    model: str | None = None
+    gate: Gate = Gate()
+    not_agents: tuple[str, ...] = ("user",)
+    grader_fields: tuple[str, ...] = ()
+    isolation: Isolation = Isolation.SIDE_BY_SIDE
+    hash_seed: int = 0

@@ -1,0 +1,196 @@
+"""A run folder: `run.db`, and the dataset files that are rebuilt from it."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import filelock
+import jsonlines
+from pydantic import BaseModel
+
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.errors import MisstepError
+from misstep.data.records import Task, Usage
+from misstep.data.rows import Row, Seed, Trace
+from misstep.data.settings import Settings
+from misstep.data.tape import Tape
+
+FORMAT_VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"mstp")
+_SCHEMA = f"""
+begin;
+create table settings (id integer primary key check (id = 1), json text not null);
+create table tasks (id text primary key, json text not null);
+create table attempts (id text primary key, outcome text not null, json text not null);
+create table tapes (attempt text primary key, json text not null, blobs text not null);
+create table blobs (key text primary key, json text not null) without rowid;
+create table rows (attempt text primary key, json text not null);
+create table calls (
+    attempt text, key text, model text not null, input_tokens integer not null,
+    output_tokens integer not null, reply text
+);
+create index calls_by_attempt on calls (attempt);
+pragma application_id = {_APPLICATION_ID};
+pragma user_version = {FORMAT_VERSION};
+commit;
+"""
+DATASET_FILES = {Outcome.SEED: "seeds.jsonl", Outcome.KEPT: "traces.jsonl"}
+
+
+class Store:
+    def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._db = db
+
+    def settings(self) -> Settings | None:
+        text = self._one("select json from settings")
+        return Settings.model_validate_json(text) if text else None
+
+    def save_settings(self, settings: Settings) -> None:
+        with self._db:
+            self._db.execute("replace into settings values (1, ?)", [_dump(settings)])
+
+    def tasks(self) -> dict[str, Task]:
+        found = self._db.execute("select id, json from tasks order by rowid")
+        return {key: Task.model_validate(json.loads(text)) for key, text in found}
+
+    def save_tasks(self, tasks: list[Task]) -> None:
+        with self._db:
+            self._db.executemany(
+                "replace into tasks values (?, ?)", [(t.id, _dump(t)) for t in tasks]
+            )
+
+    def attempts(self) -> list[Attempt]:
+        found = self._db.execute("select json from attempts order by rowid")
+        return [Attempt.model_validate(json.loads(text)) for (text,) in found]
+
+    def save_attempt(
+        self, attempt: Attempt, tape: Tape | None = None, row: Row | None = None
+    ) -> None:
+        with self._db:
+            self._db.execute(
+                "insert into attempts values (?1, ?2, ?3)"
+                " on conflict do update set outcome = ?2, json = ?3",
+                [attempt.id, attempt.outcome, _dump(attempt)],
+            )
+            if tape:
+                self._db.executemany(
+                    "insert or ignore into blobs values (?, ?)", tape.blobs.items()
+                )
+                self._db.execute(
+                    "replace into tapes values (?, ?, ?)",
+                    [attempt.id, _dump(tape, "blobs"), json.dumps(list(tape.blobs))],
+                )
+                # The tape now holds the replies.
+                self._db.execute("update calls set reply = null where attempt = ?", [attempt.id])
+            if row:
+                self._db.execute("replace into rows values (?, ?)", [attempt.id, _dump(row)])
+
+    def tape(self, attempt_id: str) -> Tape:
+        found = self._db.execute("select json, blobs from tapes where attempt = ?", [attempt_id])
+        if not (stored := found.fetchone()):
+            raise MisstepError(f"{self.folder} holds no run with the id {attempt_id!r}.")
+        blobs = self._db.execute(
+            "select key, json from blobs where key in (select value from json_each(?))", [stored[1]]
+        )
+        return Tape.model_validate({**json.loads(stored[0]), "blobs": dict(blobs)})
+
+    def paid_reply(self, attempt_id: str, key: str) -> str | None:
+        return self._one(
+            "select reply from calls where attempt = ? and key = ? and reply is not null",
+            attempt_id,
+            key,
+        )
+
+    def save_reply(self, attempt_id: str, key: str, model: str, usage: Usage, reply: str) -> None:
+        with self._db:
+            self._db.execute(
+                "insert into calls values (?, ?, ?, ?, ?, ?)",
+                [attempt_id, key, model, usage.input_tokens, usage.output_tokens, reply],
+            )
+
+    def usage(self) -> list[tuple[str, int, int, int]]:
+        """Model, calls, input tokens and output tokens, for each model."""
+        return self._db.execute(
+            "select model, count(*), sum(input_tokens), sum(output_tokens) from calls group by 1"
+        ).fetchall()
+
+    def seeds(self) -> Iterator[Seed]:
+        return map(Seed.model_validate, self._rows(Outcome.SEED))
+
+    def traces(self) -> Iterator[Trace]:
+        return map(Trace.model_validate, self._rows(Outcome.KEPT))
+
+    def write_dataset(self) -> None:
+        for outcome, name in DATASET_FILES.items():
+            partial = self.folder / f".{name}.partial"
+            with jsonlines.open(partial, "w", dumps=json.dumps) as writer:
+                writer.write_all(self._rows(outcome))
+            partial.replace(self.folder / name)
+
+    def _rows(self, outcome: Outcome) -> Iterator[object]:
+        found = self._db.execute(
+            "select rows.json from attempts join rows on attempt = id"
+            " where outcome = ? order by attempts.rowid",
+            [outcome],
+        )
+        return (json.loads(text) for (text,) in found)
+
+    def _one(self, query: str, *values: str) -> str | None:
+        found = self._db.execute(query, values).fetchone()
+        return str(found[0]) if found else None
+
+
+@contextmanager
+def open_store(folder: Path, *, write: bool = False, create: bool = False) -> Iterator[Store]:
+    """Open a run folder. One process at a time may write to it."""
+    database = folder / "run.db"
+    with ExitStack() as stack:
+        if not database.exists():
+            _start_folder(folder, create)
+        if write:
+            try:
+                stack.enter_context(filelock.FileLock(folder / ".lock", timeout=0))
+            except filelock.Timeout:
+                raise MisstepError(f"Another Misstep process is working in {folder}.") from None
+        try:
+            db = stack.enter_context(closing(sqlite3.connect(database)))
+            _prepare(db, database, create)
+            yield Store(folder, db)
+        except sqlite3.DatabaseError as error:
+            raise MisstepError(f"Cannot use {database}: {error}.") from error
+
+
+def _start_folder(folder: Path, create: bool) -> None:
+    if not create:
+        raise MisstepError(
+            f"{folder} is not a run folder: it has no run.db. "
+            "Make one with `misstep generate` or `misstep record`."
+        )
+    for name in DATASET_FILES.values():
+        if (folder / name).exists():
+            raise MisstepError(
+                f"{folder / name} would be overwritten. Choose another --out folder."
+            )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise MisstepError(f"Cannot make the run folder {folder}: {error.strerror}.") from error
+
+
+def _prepare(db: sqlite3.Connection, database: Path, create: bool) -> None:
+    if create and not db.execute("select 1 from sqlite_master").fetchone():
+        db.execute("pragma journal_mode = wal")
+        db.executescript(_SCHEMA)
+    if db.execute("pragma application_id").fetchone()[0] != _APPLICATION_ID:
+        raise MisstepError(f"{database} is not a Misstep database.")
+    if db.execute("pragma user_version").fetchone()[0] > FORMAT_VERSION:
+        raise MisstepError(f"{database} was written by a newer Misstep. Upgrade to open it.")
+    db.execute("pragma synchronous = normal")
+
+
+def _dump(record: BaseModel, *without: str) -> str:
+    # Pydantic's own JSON writer rejects the lone surrogates that models sometimes produce.
+    return json.dumps(record.model_dump(exclude=set(without)), separators=(",", ":"))
