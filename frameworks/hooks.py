@@ -1,0 +1,42 @@
+"""Wraps a framework's functions once the program imports them."""
+
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import wrapt
+
+from misstep.data.errors import MisstepError
+
+Wrapper = Callable[[Any, Any, tuple[Any, ...], dict[str, Any]], Any]
+"""Called with the wrapped function, its instance, and the arguments."""
+
+
+def hook(module: str, name: str, wrapper: Wrapper) -> None:
+    def patch(imported: ModuleType) -> None:
+        try:
+            wrapt.wrap_function_wrapper(imported, name, wrapper)
+        except AttributeError:
+            # Going on would leave tools ungated or steps unnamed.
+            raise MisstepError(
+                f"This version of {module.partition('.')[0]} has no {name}, which Misstep needs. "
+                "Install a version that Misstep's requirements allow."
+            ) from None
+
+    wrapt.register_post_import_hook(patch, module)
+
+
+def hook_subclasses(module: str, base: str, wrappers: dict[str, Wrapper]) -> None:
+    """Wrap these methods in each subclass that defines them, the user's own included."""
+
+    def patch(imported: ModuleType) -> None:
+        parent = getattr(imported, base)
+
+        def on_subclass(cls: type, /, **kwargs: Any) -> None:
+            super(parent, cls).__init_subclass__(**kwargs)
+            for name in wrappers.keys() & vars(cls).keys():
+                wrapt.wrap_function_wrapper(cls, name, wrappers[name])
+
+        parent.__init_subclass__ = classmethod(on_subclass)
+
+    wrapt.register_post_import_hook(patch, module)

@@ -1,0 +1,83 @@
+"""Puts LangChain's tools behind the gate, whether a ToolNode or a hand-written node calls them."""
+
+from typing import Any
+
+from misstep.frameworks.hooks import hook
+from misstep.frameworks.payloads import plain_json
+from misstep.replay.tools import Observation, Results, ToolUse, arun_tool, declare_control, run_tool
+
+_MESSAGE_FIELDS = {"content", "artifact", "name", "status", "tool_call_id"}
+
+
+def install() -> None:
+    hook("langchain_core.tools.base", "BaseTool.run", _run)
+    hook("langchain_core.tools.base", "BaseTool.arun", _arun)
+    hook("langgraph.prebuilt.tool_node", "ToolNode.__init__", _made_tool_node)
+    hook("langchain.agents.structured_output", "OutputToolBinding.from_schema_spec", _made_output)
+
+
+def _made_tool_node(wrapped: Any, node: Any, args: Any, kwargs: Any) -> None:
+    """Know handoffs ahead, so that a fork may take one that no seed took."""
+    wrapped(*args, **kwargs)
+    for name, tool in node.tools_by_name.items():
+        if _is_handoff(tool):
+            declare_control(name)
+
+
+def _is_handoff(tool: Any) -> bool:
+    if "__handoff_destination" in (tool.metadata or {}):
+        return True
+    function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+    # A tool that hands over only at times, say after a failed payment, is still a tool.
+    returns = str(getattr(function, "__annotations__", {}).get("return", "Command"))
+    only_commands = "Command" in returns and "|" not in returns and "Union" not in returns
+    return only_commands and "PARENT" in getattr(
+        getattr(function, "__code__", None), "co_names", ()
+    )
+
+
+def _made_output(wrapped: Any, _cls: Any, args: Any, kwargs: Any) -> Any:
+    binding = wrapped(*args, **kwargs)
+    declare_control(binding.tool.name)
+    return binding
+
+
+def _run(wrapped: Any, tool: Any, args: Any, kwargs: Any) -> Any:
+    use = _use(tool, args, kwargs)
+    return run_tool(use, lambda: wrapped(*args, **kwargs), _results(use))
+
+
+async def _arun(wrapped: Any, tool: Any, args: Any, kwargs: Any) -> Any:
+    use = _use(tool, args, kwargs)
+    return await arun_tool(use, lambda: wrapped(*args, **kwargs), _results(use))
+
+
+def _use(tool: Any, args: Any, kwargs: Any) -> ToolUse:
+    given = args[0] if args else kwargs["tool_input"]
+    arguments = tool._filter_injected_args(given) if isinstance(given, dict) else given
+    injected = given.keys() - arguments.keys() - {"tool_call_id"} if isinstance(given, dict) else ()
+    return ToolUse(tool.name, arguments, kwargs.get("tool_call_id"), reads_state=bool(injected))
+
+
+def _results(use: ToolUse) -> Results[Any]:
+    from langchain_core.messages import ToolMessage
+
+    def observe(result: Any) -> Observation:
+        if isinstance(result, ToolMessage):
+            fields = plain_json({name: getattr(result, name) for name in _MESSAGE_FIELDS})
+            payload = fields and {"message": fields}
+            return Observation(result.text, result.status == "error", payload)
+        if type(result).__name__ == "Command":
+            update = result.update if isinstance(result.update, dict) else {}
+            messages = [m for m in update.get("messages", ()) if isinstance(m, ToolMessage)]
+            text = next((m.text for m in messages if m.tool_call_id == use.call_id), "")
+            return Observation(text, steers=bool(result.goto) and result.goto != "__end__")
+        return Observation(str(result), payload=plain_json(result))
+
+    def rebuild(payload: Any) -> Any:
+        if "message" in payload:
+            fields = payload["message"]["value"]
+            return ToolMessage(**{**fields, "tool_call_id": use.call_id or fields["tool_call_id"]})
+        return payload["value"]
+
+    return Results(observe, rebuild)

@@ -1,0 +1,40 @@
+"""A codec is the only code that reads or writes one wire format's raw bodies."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from misstep.data.records import Action, Prompt, Usage
+
+Body = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Completion:
+    action: Action
+    model: str
+    usage: Usage
+    cut_off: bool
+    filtered: bool
+
+
+class Codec(Protocol):
+    NAME: str
+
+    def accepts(self, path: str) -> bool:
+        """Whether a POST to this URL path is a call in this format."""
+
+    def unstreamed(self, request: Body) -> Body:
+        """The same request, asking for a whole reply."""
+
+    def split(self, request: Body) -> list[Any]:
+        """The request's settings, then its messages. What cannot change the reply is left out."""
+
+    def read_prompt(self, parts: list[Any]) -> Prompt: ...
+
+    def read_reply(self, reply: Body) -> Completion:
+        """Raises ValueError where the body is not a reply."""
+
+    def with_action(self, reply: Body, action: Action) -> Body: ...
+
+    def deliver(self, request: Body, reply: Body) -> tuple[str, str]:
+        """The content type and body to answer with: a stream, if the request asked for one."""

@@ -1,0 +1,121 @@
+"""Carries out one job: runs the program to its end, and grades it."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+
+from misstep.data.attempts import Outcome
+from misstep.data.records import Task
+from misstep.data.tape import Crash, Step, Tape
+from misstep.data.transcript import Transcript, transcribe
+from misstep.replay import drift, scope, strays
+from misstep.replay.faults import describe, is_outage
+from misstep.replay.jobs import Halt, Job, Result
+from misstep.replay.program import Ending, Program, answer_text
+from misstep.replay.run import AskLive, Run
+from misstep.replay.unwatched import find_unwatched
+
+Grade = Callable[[Task, object, Transcript], bool]
+"""Raises where it has no verdict."""
+
+_GRACE_SECONDS = 2
+
+
+async def execute(job: Job, program: Program, grade: Grade, ask_live: AskLive) -> Result:
+    if job.tape and job.tape.unwatched and not job.gate.open:
+        names = ", ".join(job.tape.unwatched)
+        detail = (
+            f"Misstep cannot see where {names} runs, so it cannot hold it back. Use --run-tools all"
+        )
+        return Result(Tape(), Halt(Outcome.SET_ASIDE, detail))
+
+    run = Run(job, ask_live)
+    strays.ACTIVE_RUNS.add(run)
+    try:
+        ending = await _run_to_end(run, program)
+    finally:
+        strays.ACTIVE_RUNS.discard(run)
+    if ending:
+        _check_ending(run, ending)
+    halt = run.halted.result() if run.halted.done() else None
+    run.halt(Outcome.OUTAGE, "The run is over.")
+
+    tape = _tape(run, None if halt else ending)
+    result = Result(
+        tape,
+        halt,
+        changed_tools=run.tools.changed,
+        waived=frozenset(run.matcher.waived),
+        stuck=ending is None,
+    )
+    if ending and not halt and job.grade:
+        result = await _graded(result, run, ending, grade)
+    if run.trouble and not halt and not result.right:
+        return replace(result, halt=Halt(Outcome.OUTAGE, run.trouble))
+    return result
+
+
+async def _run_to_end(run: Run, program: Program) -> Ending | None:
+    job = run.job
+    fields = {k: v for k, v in job.task.fields.items() if k not in job.hidden_fields}
+    running, cancel = program.start(scope.Scope(run), job.task.question, fields)
+    ending = asyncio.wrap_future(running)
+    either: list[asyncio.Future[Ending] | asyncio.Future[Halt]] = [ending, run.halted]
+    await asyncio.wait(either, timeout=job.timeout, return_when=asyncio.FIRST_COMPLETED)
+    if not ending.done():
+        run.halt(Outcome.TIMEOUT, f"The run took more than {job.timeout:g} s.")
+        # A refused model call ends most programs at once, and more cleanly than cancelling does.
+        await asyncio.wait([ending], timeout=_GRACE_SECONDS)
+        cancel()
+        await asyncio.wait([ending], timeout=_GRACE_SECONDS)
+    return ending.result() if ending.done() else None
+
+
+def _check_ending(run: Run, ending: Ending) -> None:
+    crash = describe(ending.error) if ending.error else None
+    if run.calls_held:
+        run.halt(Outcome.OUTAGE, "The program ended before the reply to one of its model calls.")
+    if is_outage(ending.error):
+        run.trouble = run.trouble or f"The program lost a service: {run.secrets.hide(str(crash))}"
+    if run.exact and (missing := run.missing()):
+        if run.trouble:
+            run.halt(Outcome.OUTAGE, run.trouble)
+        what = f"step {missing.index}" if isinstance(missing, Step) else "a tool call"
+        how = f"raised {crash}" if crash else "ended"
+        run.halt(
+            Outcome.DRIFT,
+            f"The program {how} before {what}, by {missing.agent}.\n"
+            f"Likely cause: {drift.KEPT_STATE}.",
+        )
+
+
+def _tape(run: Run, ending: Ending | None) -> Tape:
+    unwatched = find_unwatched(run)
+    answer = crash = None
+    if ending and ending.error:
+        crash = Crash(**run.secrets.hide(describe(ending.error).model_dump()))
+    elif ending:
+        answer = run.secrets.hide(answer_text(ending.value))
+    return Tape(
+        steps=tuple(run.steps),
+        tools=tuple(sorted(run.tools.finished + unwatched.results, key=lambda t: t.finished)),
+        blobs=run.blobs,
+        instructions={agent: text for agent, text in run.instructions.items() if text},
+        frameworks=tuple(sorted(run.frameworks)),
+        control=tuple(sorted(run.tools.control | unwatched.control)),
+        unwatched=tuple(sorted(unwatched.tools)) if ending else (),
+        answer=answer,
+        crash=crash,
+    )
+
+
+async def _graded(result: Result, run: Run, ending: Ending, grade: Grade) -> Result:
+    if ending.error:
+        return replace(result, right=False)
+    try:
+        with scope.using(scope.Scope(free=True)):
+            grading = asyncio.to_thread(grade, run.job.task, ending.value, transcribe(result.tape))
+            return replace(result, right=await asyncio.wait_for(grading, run.job.timeout))
+    except Exception as error:
+        detail = run.secrets.hide(str(error) or "The grader took too long.")
+        return replace(result, halt=Halt(Outcome.UNGRADED, detail))

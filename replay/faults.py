@@ -1,0 +1,44 @@
+"""Tells a service that is down from a program that went wrong."""
+
+import asyncio
+import traceback
+from pathlib import Path
+
+from misstep.data.tape import Crash
+
+# By name, since each HTTP library has classes of its own.
+_NETWORK_ERRORS = {
+    "APIConnectionError",
+    "ClientConnectionError",
+    "ConnectionError",
+    "MaxRetryError",
+    "MemoryError",
+    "SSLError",
+    "Timeout",
+    "TimeoutError",
+    "TransportError",
+    "gaierror",
+}
+
+
+def is_outage(error: BaseException | None) -> bool:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        names = {kind.__name__ for kind in type(error).__mro__}
+        if names & _NETWORK_ERRORS or isinstance(error, asyncio.CancelledError):
+            return True
+        for holder in (error, getattr(error, "response", None)):
+            status = getattr(holder, "status_code", None) or getattr(holder, "status", None)
+            if isinstance(status, int) and (status >= 500 or status in (401, 408, 429)):
+                return True
+        error = error.__cause__ or error.__context__
+    return False
+
+
+def describe(error: BaseException) -> Crash:
+    frames = traceback.extract_tb(error.__traceback__)
+    place = f"{Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    # AutoGen puts a member's whole traceback, with paths and our own frames, into the message.
+    message = str(error).partition("\nTraceback")[0].strip()
+    return Crash(type=type(error).__name__, message=message, place=place)

@@ -1,0 +1,91 @@
+"""The unit of work: a job goes to a worker, and a result comes back."""
+
+from dataclasses import dataclass, field
+
+from misstep.data.attempts import Outcome
+from misstep.data.records import Action, Task
+from misstep.data.settings import Gate, Isolation
+from misstep.data.tape import Tape
+from misstep.replay.functions import Function
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a worker loads before its first job."""
+
+    program: Function
+    grade: Function
+    """Called as `grade(grader, task, result, transcript)`."""
+    grader: Function | str
+    import_path: list[str]
+    rerouted: bool
+    """The parent answers live calls with another model."""
+
+
+@dataclass(frozen=True)
+class Swap:
+    step: int
+    action: Action
+    reuse: bool = True
+    """Whether a later request that the swap left as it was gets the seed's reply."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """With no tape, a recording. With a tape, a replay; with a swap too, a fork."""
+
+    attempt: str
+    task: Task
+    purpose: str = ""
+    """Tells apart the live runs of one attempt, which must not share replies."""
+    tape: Tape | None = None
+    swap: Swap | None = None
+    gate: Gate = field(default_factory=Gate)
+    control: frozenset[str] = frozenset()
+    """Tools that recordings have shown to be control flow."""
+    hidden_fields: tuple[str, ...] = ()
+    grade: bool = True
+    timeout: float = 1800
+    rerun_after: int | None = None
+    """In a replay, even pure tools really run once this step is over."""
+    pause: float = 0
+    """Seconds to wait at each step, so that replays side by side do overlap."""
+
+
+@dataclass(frozen=True)
+class Halt:
+    """Why the engine stopped a run. Whatever the program did next says nothing about the task."""
+
+    outcome: Outcome
+    detail: str
+    fatal: bool = False
+    """No other attempt can work either."""
+
+
+@dataclass(frozen=True)
+class Result:
+    tape: Tape
+    halt: Halt | None = None
+    right: bool | None = None
+    """The grader's verdict. A crash is not right."""
+    changed_tools: dict[str, str] = field(default_factory=dict)
+    """What rerun tools really gave, where that is not what the tape says."""
+    waived: frozenset[str] = frozenset()
+    """The kinds of volatile span, such as a timestamp, that requests were matched in spite of."""
+    stuck: bool = False
+    """The program is still running, so its process should take no more work."""
+    isolation: Isolation = Isolation.SIDE_BY_SIDE
+
+
+@dataclass(frozen=True)
+class LiveCall:
+    """A worker asks the parent for a live reply."""
+
+    attempt: str
+    key: str
+    wire: str
+    ticket: int
+    """With this the parent has the worker send the call, so that headers never leave the worker."""
+    request: str | None
+    """The body, where the parent answers with another model."""
+    blocking: bool

@@ -1,0 +1,136 @@
+"""The codec for OpenAI's Chat Completions."""
+
+import json
+from typing import Any
+
+from misstep.data.records import Action, Message, Prompt, ToolCall, ToolSpec, Usage
+from misstep.replay.codec import Body, Completion
+
+NAME = "openai.chat"
+_STREAMING = ("stream", "stream_options")
+_BOOKKEEPING = ("user", "metadata", "store", "safety_identifier", "prompt_cache_key")
+_ROLES = {"developer": "system", "function": "tool"}
+
+
+def accepts(path: str) -> bool:
+    return path.rstrip("/").endswith("/chat/completions")
+
+
+def unstreamed(request: Body) -> Body:
+    return {key: value for key, value in request.items() if key not in _STREAMING}
+
+
+def split(request: Body) -> list[Any]:
+    left_out = ("messages", *_STREAMING, *_BOOKKEEPING)
+    settings = {key: value for key, value in request.items() if key not in left_out}
+    return [settings, *request.get("messages", [])]
+
+
+def read_prompt(parts: list[Any]) -> Prompt:
+    settings, *messages = parts
+    choice = settings.get("tool_choice")
+    reply_format = settings.get("response_format") or {}
+    structured = reply_format.get("type") in ("json_schema", "json_object")
+    functions = [tool["function"] for tool in settings.get("tools") or () if "function" in tool]
+    return Prompt(
+        messages=tuple(
+            Message(
+                role=_ROLES.get(message["role"], message["role"]),
+                text=_text(message.get("content")),
+                name=message.get("name"),
+                tool_calls=_calls(message),
+                call_id=message.get("tool_call_id"),
+            )
+            for message in messages
+        ),
+        tools=tuple(
+            ToolSpec(
+                name=function["name"],
+                description=function.get("description") or "",
+                parameters=function.get("parameters") or {},
+            )
+            for function in functions
+        ),
+        must_call_tool=choice == "required" or isinstance(choice, dict),
+        reply_schema=reply_format.get("json_schema", {}).get("schema", {}) if structured else None,
+    )
+
+
+def read_reply(reply: Body) -> Completion:
+    try:
+        choice = reply["choices"][0]
+        message, usage = choice["message"], reply.get("usage") or {}
+        if choice.get("finish_reason") == "error":
+            raise ValueError("the provider ended the reply with an error")
+        return Completion(
+            action=Action(
+                text=_text(message.get("content") or message.get("refusal")),
+                tool_calls=_calls(message),
+            ),
+            model=reply.get("model") or "",
+            usage=Usage(
+                input_tokens=usage.get("prompt_tokens") or 0,
+                output_tokens=usage.get("completion_tokens") or 0,
+            ),
+            cut_off=choice.get("finish_reason") == "length",
+            filtered=choice.get("finish_reason") == "content_filter",
+        )
+    except (LookupError, TypeError, AttributeError) as error:
+        raise ValueError("it is not a chat completion") from error
+
+
+def with_action(reply: Body, action: Action) -> Body:
+    choice, *other_choices = reply["choices"]
+    message = {key: value for key, value in choice["message"].items() if key != "tool_calls"}
+    message["content"] = action.text or (None if action.tool_calls else "")
+    if message.get("refusal"):
+        message["refusal"] = None
+    if action.tool_calls:
+        # Providers keep signatures in a call's other fields, and reject a history without them.
+        originals = {call.get("id"): call for call in choice["message"].get("tool_calls") or ()}
+        message["tool_calls"] = [
+            {
+                **originals.get(call.id, {}),
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": call.arguments},
+            }
+            for call in action.tool_calls
+        ]
+    finish = "tool_calls" if action.tool_calls else "stop"
+    swapped = {**choice, "message": message, "finish_reason": finish, "logprobs": None}
+    return {**reply, "choices": [swapped, *other_choices]}
+
+
+def deliver(request: Body, reply: Body) -> tuple[str, str]:
+    if not request.get("stream"):
+        return "application/json", json.dumps(reply)
+    head = {**reply, "object": "chat.completion.chunk", "usage": None}
+    chunks = []
+    for index, choice in enumerate(reply["choices"]):
+        delta = dict(choice["message"])
+        if calls := delta.get("tool_calls"):
+            delta["tool_calls"] = [{**call, "index": n} for n, call in enumerate(calls)]
+        content = {"delta": delta, "logprobs": choice.get("logprobs"), "finish_reason": None}
+        end: Body = {"delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}
+        chunks += [{**head, "choices": [{"index": index, **part}]} for part in (content, end)]
+    if (request.get("stream_options") or {}).get("include_usage"):
+        chunks.append({**head, "choices": [], "usage": reply.get("usage")})
+    events = [*map(json.dumps, chunks), "[DONE]"]
+    return "text/event-stream", "".join(f"data: {event}\n\n" for event in events)
+
+
+def _text(content: str | list[Body] | None) -> str:
+    if isinstance(content, list):
+        return "\n".join(part.get("text", f"[{part.get('type')}]") for part in content)
+    return content or ""
+
+
+def _calls(message: Body) -> tuple[ToolCall, ...]:
+    calls = []
+    for call in message.get("tool_calls") or ():
+        function = call.get("function") or call["custom"]
+        arguments = function.get("arguments", function.get("input")) or ""
+        text = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        calls.append(ToolCall(id=call.get("id") or "", name=function["name"], arguments=text))
+    return tuple(calls)

@@ -1,0 +1,99 @@
+"""The parent's handle on one worker process."""
+
+import asyncio
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from misstep.data.attempts import Outcome
+from misstep.data.errors import MisstepError
+from misstep.data.secrets import Secrets
+from misstep.data.tape import Tape
+from misstep.models.replies import Reply
+from misstep.replay.channel import Channel, Closed
+from misstep.replay.jobs import Halt, Job, LiveCall, Result, Setup
+
+Complete = Callable[[LiveCall, Callable[[int], Awaitable[Reply]]], Awaitable[Reply]]
+
+_LOAD_SECONDS = 600
+
+
+class Process:
+    def __init__(self, setup: Setup, environment: dict[str, str], complete: Complete) -> None:
+        self.jobs = 0
+        self.spoiled = False
+        self.warm = False
+        self.busy_since = 0.0
+        self._complete = complete
+        self._fault: Exception | None = None
+        self._channel = Channel(self._answer)
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "misstep.replay.worker", str(theirs.fileno())],
+                pass_fds=[theirs.fileno()],
+                env=environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=self._errors,
+                start_new_session=True,
+            )
+        self._socket = ours
+        self.loaded = asyncio.create_task(self._load(setup))
+
+    async def run(self, job: Job) -> Result:
+        await asyncio.shield(self.loaded)
+        self.busy_since = time.monotonic()
+        try:
+            # The worker keeps time itself, unless the program has frozen it.
+            result: Result = await asyncio.wait_for(self._channel.call(job), 2 * job.timeout + 30)
+        except Closed:
+            halt = Halt(Outcome.OUTAGE, f"The worker process died. {self._last_words()}")
+            result = Result(Tape(), halt, stuck=True)
+        except TimeoutError:
+            result = Result(Tape(), Halt(Outcome.TIMEOUT, "The worker process froze."), stuck=True)
+        if self._fault:
+            raise self._fault
+        self.spoiled |= result.stuck
+        self.warm = True
+        return result
+
+    async def close(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        await asyncio.gather(self.loaded, return_exceptions=True)
+        await self._channel.listening
+        self._errors.close()
+
+    async def _load(self, setup: Setup) -> None:
+        await self._channel.connect(self._socket)
+        try:
+            await asyncio.wait_for(self._channel.call(setup), _LOAD_SECONDS)
+        except Closed:
+            detail = self._last_words()
+            raise MisstepError(f"The worker died while loading the program. {detail}") from None
+        except TimeoutError:
+            raise MisstepError(f"Importing the program took more than {_LOAD_SECONDS} s.") from None
+
+    async def _answer(self, call: LiveCall) -> Reply:
+        try:
+            return await self._complete(call, self._channel.call)
+        except Closed:
+            return Reply(400, "The worker is gone.")
+        except Exception as error:
+            # The parent's own fault, such as a full disk, must stop the command.
+            self._fault = error
+            return Reply(400, "Misstep is stopping.")
+
+    def _last_words(self) -> str:
+        size = os.fstat(self._errors.fileno()).st_size
+        tail = os.pread(self._errors.fileno(), 4000, max(0, size - 4000))
+        return Secrets().hide(tail.decode(errors="replace"))[-600:].strip()

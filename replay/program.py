@@ -1,0 +1,111 @@
+"""Calls the user's program, and reads its answer."""
+
+import asyncio
+import copy
+import inspect
+import json
+import threading
+from collections.abc import Awaitable, Callable, Mapping
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, JsonValue
+
+from misstep.data.errors import MisstepError
+from misstep.replay import scope
+from misstep.replay.functions import UserFunction
+
+_FIELD_PARAMETERS = ("task", "fields", "files", "context", "extra", "extras", "metadata")
+
+
+@dataclass(frozen=True)
+class Ending:
+    value: object = None
+    error: BaseException | None = None
+
+
+class Program:
+    """An async program runs on the worker's shared loop, and a sync one on a thread of its own."""
+
+    def __init__(self, function: UserFunction, loop: asyncio.AbstractEventLoop) -> None:
+        self._function = function
+        self._loop = loop
+        self._takes_fields = _takes_fields(function)
+
+    def start(
+        self, within: scope.Scope, question: str, fields: dict[str, JsonValue]
+    ) -> tuple[Future[Ending], Callable[[], None]]:
+        """The program's ending, and a function that asks it to stop."""
+        arguments = (question, copy.deepcopy(fields)) if self._takes_fields else (question,)
+        ending: Future[Ending] = Future()
+        ending.set_running_or_notify_cancel()
+        tasks: list[Future[None]] = []
+
+        async def finish(awaitable: Awaitable[object]) -> None:
+            try:
+                ending.set_result(Ending(await awaitable))
+            except BaseException as error:
+                ending.set_result(Ending(error=error))
+
+        def call() -> None:
+            with scope.using(within):
+                try:
+                    value = self._function(*arguments)
+                except BaseException as error:
+                    ending.set_result(Ending(error=error))
+                    return
+                if inspect.isawaitable(value):
+                    tasks.append(asyncio.run_coroutine_threadsafe(finish(value), self._loop))
+                else:
+                    ending.set_result(Ending(value))
+
+        def cancel() -> None:
+            for task in tasks:
+                task.cancel()
+
+        if inspect.iscoroutinefunction(self._function):
+            call()
+        else:
+            threading.Thread(target=call, daemon=True).start()
+        return ending, cancel
+
+
+def answer_text(result: Any) -> str:
+    """The answer in a program's result: of a team's result or a graph's state, the last message."""
+    if isinstance(result, Mapping):
+        for key in ("structured_response", "answer", "final_answer", "output"):
+            if result.get(key) is not None:
+                return answer_text(result[key])
+    messages = (
+        result.get("messages") if isinstance(result, Mapping) else getattr(result, "messages", None)
+    )
+    if isinstance(messages, list) and messages:
+        last = messages[-1]
+        return answer_text(last.get("content", last) if isinstance(last, Mapping) else last)
+    if hasattr(result, "chat_message"):
+        return answer_text(result.chat_message)
+    if hasattr(result, "content") and hasattr(result, "type"):
+        return answer_text(result.content)
+    if isinstance(result, BaseModel):
+        return result.model_dump_json()
+    if isinstance(result, dict | list):
+        return json.dumps(result, ensure_ascii=False, default=str)
+    return "" if result is None else str(result)
+
+
+def _takes_fields(function: UserFunction) -> bool:
+    signature = inspect.signature(function)
+    second = list(signature.parameters.values())[1:2]
+    wanted = any(
+        p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+        and (p.default is p.empty or p.name in _FIELD_PARAMETERS)
+        for p in second
+    )
+    try:
+        signature.bind(*["question", {}][: 1 + wanted])
+    except TypeError:
+        raise MisstepError(
+            f"The program must take (question) or (question, task), but it takes {signature}."
+        ) from None
+    return wanted

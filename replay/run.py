@@ -1,0 +1,213 @@
+"""One run of a program: answers its model calls from the tape or live, and writes a new tape.
+
+All of a run's state lives on the worker's engine loop. The program runs on other threads.
+"""
+
+import asyncio
+import json
+import math
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from misstep.data import blobs
+from misstep.data.attempts import Outcome
+from misstep.data.records import Action
+from misstep.data.secrets import Secrets
+from misstep.data.tape import Event, Step, Tape
+from misstep.models.replies import Reply
+from misstep.replay import drift
+from misstep.replay.codec import Body, Codec
+from misstep.replay.jobs import Halt, Job
+from misstep.replay.matching import Matcher
+from misstep.replay.ordering import Sequencer
+from misstep.replay.scope import Scope
+from misstep.replay.tool_desk import ToolDesk
+from misstep.replay.waiting import Halted, Waiter
+
+MOST_STEPS = 1000
+UNNAMED = "program"
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    scope: Scope
+    waiter: Waiter
+    codec: Codec
+    headers: dict[str, str]
+    body: bytes
+    send: Callable[[bytes], Awaitable[Reply]]
+    """Posts a body to where the program sent this call."""
+
+
+AskLive = Callable[["Run", ModelCall, str], Awaitable[Reply]]
+
+
+class Run:
+    def __init__(self, job: Job, ask_live: AskLive) -> None:
+        self.job = job
+        self.seed = job.tape or Tape()
+        self.horizon = self.seed.steps[job.swap.step].finished if job.swap else math.inf
+        """The seed's events that began before this tick must come again."""
+        self.exact = job.tape is not None
+        """Whether the run is still bound to the tape."""
+        self.engine = asyncio.get_running_loop()
+        self.halted: asyncio.Future[Halt] = self.engine.create_future()
+        self.trouble: str | None = None
+        """A tool's service failed. The run may still succeed, but its failure means nothing."""
+        self.secrets = Secrets()
+        self.steps: list[Step] = []
+        self.blobs: blobs.Blobs = {}
+        self.instructions: dict[str, str] = {}
+        self.frameworks: set[str] = set()
+        self.calls_held = 0
+        self.matcher = Matcher(self.seed)
+        self.tools = ToolDesk(self)
+        self.order = Sequencer([*self.seed.steps, *self.tools.unused], self.horizon)
+        self._ask_live = ask_live
+        self._asked: Counter[tuple[str, str]] = Counter()
+        self._most_steps = max(100, 4 * len(self.seed.steps)) if job.tape else MOST_STEPS
+
+    def halt(self, outcome: Outcome, detail: str, *, fatal: bool = False) -> Halted:
+        if not self.halted.done():
+            self.halted.set_result(Halt(outcome, self.secrets.hide(detail), fatal))
+            self.order.abandon()
+        return Halted()
+
+    def check(self) -> None:
+        if self.halted.done():
+            raise Halted
+
+    async def answer(self, call: ModelCall) -> tuple[str, str]:
+        """The content type and body of the reply. Raises Halted if the program gets none."""
+        self.check()
+        self.calls_held += 1
+        try:
+            self.secrets.add_headers(call.headers)
+            request = json.loads(self.secrets.hide_in_json(call.body.decode()))
+            content_type, body = call.codec.deliver(request, await self._step(call, request))
+            return content_type, self.secrets.restore_in_json(body)
+        except asyncio.CancelledError:
+            self.halt(Outcome.OUTAGE, "The program gave up on a model call before its reply came.")
+            raise
+        except Halted:
+            raise
+        except Exception as error:
+            # The program would take our own fault for its failure.
+            detail = f"Misstep could not record a model call: {error!r}"
+            raise self.halt(Outcome.OUTAGE, detail) from error
+        finally:
+            self.calls_held -= 1
+
+    def copy_step(self, recorded: Step, place: dict[str, int | None]) -> None:
+        """Take over a step inside a tool that is answered from the tape."""
+        self.matcher.unused.remove(recorded)
+        blobs.put_chain(self.blobs, blobs.get_chain(self.seed.blobs, recorded.request))
+        self.blobs[recorded.reply] = self.seed.blobs[recorded.reply]
+        if text := self.seed.instructions.get(recorded.agent):
+            self.instructions.setdefault(recorded.agent, text)
+        changes = {**place, "index": len(self.steps), "origin": "replayed"}
+        self.steps.append(recorded.model_copy(update=changes))
+
+    def missing(self) -> Event | None:
+        """The first event that the run was bound to repeat and did not."""
+        left: list[Event] = [*self.matcher.unused, *self.tools.unused]
+        first = min(left, key=lambda event: event.started, default=None)
+        return first if first and first.started < self.horizon else None
+
+    async def _step(self, call: ModelCall, request: Body) -> Body:
+        scope, parts = call.scope, call.codec.split(request)
+        key = blobs.put_chain(self.blobs, parts)
+        # After the swap, a changed time or id may be the very thing that went wrong.
+        recorded = self.matcher.take(scope.branch, key, self.blobs, exactly=not self.exact)
+        if self.exact and not recorded:
+            raise self.halt(Outcome.DRIFT, self._explain_miss(scope, parts))
+        if len(self.steps) >= self._most_steps:
+            raise self.halt(Outcome.STEP_LIMIT, f"The run passed {self._most_steps} steps.")
+        started = self.order.start(recorded)
+        if self.job.pause:
+            await asyncio.sleep(self.job.pause)
+        if recorded:
+            await self.order.wait_for(recorded.finished, blocking=call.waiter.blocking)
+        origin, reply = await self._reply(call, key, recorded)
+        completion = call.codec.read_reply(reply)
+        if origin != "replayed":
+            self._vet(call, parts, completion.action, completion.filtered)
+        finished = await self.order.finish(started, recorded, call.waiter.loop)
+        self.check()
+        if origin == "injected":
+            self._leave_tape()
+
+        agent = scope.agent or UNNAMED
+        if agent not in self.instructions:
+            messages = call.codec.read_prompt(parts).messages
+            self.instructions[agent] = "\n".join(m.text for m in messages if m.role == "system")
+        self.frameworks.update(filter(None, [scope.framework]))
+        self.tools.note_step(scope)
+        self.steps.append(
+            Step(
+                index=len(self.steps),
+                agent=agent,
+                branch=scope.branch,
+                started=started,
+                finished=finished,
+                inside=scope.tool.started if scope.tool else None,
+                parent=scope.tool.step if scope.tool else None,
+                origin=origin,
+                action=completion.action,
+                model=completion.model or str(request.get("model", "")),
+                usage=completion.usage,
+                cut_off=completion.cut_off,
+                wire=call.codec.NAME,
+                request=key,
+                reply=blobs.put(self.blobs, reply),
+            )
+        )
+        return reply
+
+    async def _reply(
+        self, call: ModelCall, key: str, recorded: Step | None
+    ) -> tuple[Literal["live", "replayed", "injected"], Body]:
+        swap = self.job.swap
+        if recorded:
+            reply = blobs.get(self.seed.blobs, recorded.reply)
+            if swap and recorded.index == swap.step:
+                return "injected", call.codec.with_action(reply, swap.action)
+            if not swap or swap.reuse or recorded.started < self.horizon:
+                return "replayed", reply
+        self.check()
+        self._asked[call.scope.branch, key] += 1
+        occurrence = self._asked[call.scope.branch, key]
+        name = f"{self.job.purpose} {call.scope.branch} {key} {occurrence}"
+        live = await self._ask_live(self, call, name)
+        if not live.ok:
+            detail = f"A model call failed: {live.explain()}"
+            raise self.halt(Outcome.OUTAGE, detail, fatal=live.hopeless)
+        return "live", json.loads(live.body)
+
+    def _vet(self, call: ModelCall, parts: list[object], action: Action, filtered: bool) -> None:
+        if filtered:
+            raise self.halt(Outcome.OUTAGE, "The provider's content filter stopped a reply.")
+        if self.job.swap and action.tool_calls and not self.job.gate.open:
+            self.tools.vet(action, call.codec.read_prompt(parts))
+
+    def _leave_tape(self) -> None:
+        assert self.job.swap
+        if self.missing() or len(self.steps) != self.job.swap.step:
+            raise self.halt(Outcome.DRIFT, "Parallel work before the step came in another order.")
+        self.exact = False
+
+    def _explain_miss(self, scope: Scope, parts: list[object]) -> str:
+        unused = self.matcher.unused
+        agent = scope.agent or UNNAMED
+        nearest = next((step for step in unused if step.branch == scope.branch), None)
+        if nearest:
+            recorded = blobs.get_chain(self.seed.blobs, nearest.request)
+            headline = f"At step {nearest.index}, {agent}'s request is not the recorded one."
+            return drift.explain(headline, recorded, parts)
+        expected = f"a call by {unused[0].agent}" if unused else "no more calls"
+        return (
+            f"{agent} called the model where the recording has {expected}.\n"
+            f"Likely cause: {drift.KEPT_STATE}; or else a random choice."
+        )

@@ -1,0 +1,94 @@
+"""Which run the current code belongs to, who is calling, and on which branch."""
+
+import threading
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, closing, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import wrapt
+
+if TYPE_CHECKING:
+    from misstep.replay.run import Run
+    from misstep.replay.tool_desk import Ticket
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Scope:
+    run: "Run | None" = None
+    branch: str = ""
+    agent: str | None = None
+    framework: str | None = None
+    tool: "Ticket | None" = None
+    free: bool = False
+    """The grader's calls are its own, and pass untouched."""
+
+    def within(self, part: str, agent: str | None = None, framework: str | None = None) -> "Scope":
+        return replace(
+            self,
+            branch=f"{self.branch}/{part}" if part else self.branch,
+            agent=agent or self.agent,
+            framework=framework or self.framework,
+        )
+
+
+_NOWHERE = Scope()
+_scope: ContextVar[Scope] = ContextVar("misstep_scope", default=_NOWHERE)
+current = _scope.get
+
+
+@contextmanager
+def using(scope: Scope) -> Iterator[None]:
+    token = _scope.set(scope)
+    try:
+        yield
+    finally:
+        _scope.reset(token)
+
+
+def scoped(scope: Scope, items: Generator[T, None, Any]) -> Iterator[T]:
+    """Run a generator in a scope, without leaking that scope to its consumer."""
+    with closing(items):
+        while True:
+            with using(scope):
+                try:
+                    item = next(items)
+                except StopIteration:
+                    return
+            yield item
+
+
+async def ascoped(scope: Scope, items: AsyncGenerator[T, None]) -> AsyncGenerator[T, None]:
+    async with aclosing(items):
+        while True:
+            with using(scope):
+                try:
+                    item = await anext(items)
+                except StopAsyncIteration:
+                    return
+            yield item
+
+
+def carry_into_threads() -> None:
+    def carried(function: Callable[..., T]) -> Callable[..., T]:
+        scope = current()
+
+        def run(*args: Any, **kwargs: Any) -> T:
+            with using(scope):
+                return function(*args, **kwargs)
+
+        return run
+
+    def submit(wrapped: Any, _pool: Any, args: Any, kwargs: Any) -> Any:
+        return wrapped(carried(args[0]), *args[1:], **kwargs)
+
+    def start(wrapped: Any, thread: Any, args: Any, kwargs: Any) -> Any:
+        thread.run = carried(thread.run)
+        return wrapped(*args, **kwargs)
+
+    wrapt.wrap_function_wrapper(ThreadPoolExecutor, "submit", submit)
+    wrapt.wrap_function_wrapper(threading.Thread, "start", start)

@@ -1,0 +1,52 @@
+"""Refuses the calls that cannot be recorded, so that none goes out live unnoticed."""
+
+import os
+from functools import partial
+from typing import TYPE_CHECKING
+
+from misstep.data.attempts import Outcome
+from misstep.data.errors import MisstepError
+from misstep.replay import scope
+
+if TYPE_CHECKING:
+    from misstep.replay.run import Run
+
+ACTIVE_RUNS: "set[Run]" = set()
+_WORKER_PID = os.getpid()
+
+
+def in_forked_process() -> bool:
+    return os.getpid() != _WORKER_PID
+
+
+def refuse(reason: str) -> MisstepError:
+    """Halt the caller's run, or every run if it has none: the program may swallow the error."""
+    caller = scope.current().run
+    for run in [caller] if caller else list(ACTIVE_RUNS):
+        run.engine.call_soon_threadsafe(partial(run.halt, Outcome.OUTAGE, reason, fatal=True))
+    return MisstepError(reason)
+
+
+def refuse_unrecordable(api: str, client: str | None = None) -> MisstepError:
+    route = f"{api} through {client}" if client else api
+    hint = " For ChatOpenAI, pass use_responses_api=False." if "Responses" in api else ""
+    return refuse(
+        f"The program calls {route}, which Misstep cannot record, so the call was not sent. "
+        f"Misstep records Chat Completions made with the OpenAI SDK or httpx.{hint}"
+    )
+
+
+def refuse_stray_call() -> MisstepError:
+    return refuse(
+        "The program made a model call that belongs to no run, so it was not sent. Make model "
+        "calls inside the function: not on import, in another process, or on a thread that was "
+        "started on import."
+    )
+
+
+def refuse_stray_tool(name: str) -> None:
+    if ACTIVE_RUNS and not scope.current().free:
+        raise refuse(
+            f"The tool {name} was called on a thread that belongs to no run, so it was not run. "
+            "Start such threads inside the function."
+        )

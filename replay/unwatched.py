@@ -1,0 +1,55 @@
+"""Finds the tool calls that no adapter saw being carried out."""
+
+from dataclasses import dataclass, field
+
+from misstep.data.records import ToolCall
+from misstep.data.tape import Step, ToolRun
+from misstep.replay.run import Run
+from misstep.replay.wires import prompt_of
+
+
+@dataclass
+class Unwatched:
+    results: list[ToolRun] = field(default_factory=list)
+    tools: set[str] = field(default_factory=set)
+    """These may have real effects."""
+    control: set[str] = field(default_factory=set)
+
+
+def find_unwatched(run: Run) -> Unwatched:
+    found = Unwatched()
+    watched = {tool.name for tool in run.tools.finished}
+    for step in run.steps:
+        for position, call in enumerate(step.action.tool_calls):
+            if run.tools.answered(step, position):
+                continue
+            prompt = prompt_of(step, run.blobs)
+            result = _result_in_later_request(run, step, call)
+            found.results += filter(None, [result])
+            exists = any(tool.name == call.name for tool in prompt.tools)
+            only_choice = prompt.must_call_tool and len(prompt.tools) == 1
+            if run.tools.steers(call.name) or (exists and only_choice and not result):
+                found.control.add(call.name)
+            elif exists and (result or call.name not in watched):
+                well_formed = isinstance(call.parsed_arguments(), dict)
+                found.tools.update([call.name] if well_formed else [])
+    return found
+
+
+def _result_in_later_request(run: Run, step: Step, call: ToolCall) -> ToolRun | None:
+    for later in run.steps[step.index + 1 :]:
+        for message in reversed(prompt_of(later, run.blobs).messages):
+            if message.call_id == call.id:
+                return ToolRun(
+                    agent=step.agent,
+                    branch=step.branch,
+                    started=step.finished,
+                    finished=step.finished,
+                    name=call.name,
+                    arguments=call.arguments,
+                    call_id=call.id,
+                    step=step.index,
+                    kind="unwatched",
+                    output=message.text,
+                )
+    return None

@@ -1,0 +1,126 @@
+"""A worker process: the engine runs on a thread, and the program on the main thread's loop."""
+
+import asyncio
+import itertools
+import json
+import os
+import queue
+import signal
+import socket
+import sys
+import threading
+import traceback
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+
+from misstep.data.errors import MisstepError
+from misstep.data.secrets import Secrets
+from misstep.models.passthrough import Passthrough
+from misstep.models.replies import Reply
+from misstep.replay import intercept, scope
+from misstep.replay.adapters import install_adapters
+from misstep.replay.channel import Channel
+from misstep.replay.execute import Grade, execute
+from misstep.replay.jobs import Job, LiveCall, Setup
+from misstep.replay.program import Program
+from misstep.replay.run import ModelCall, Run
+
+# Threads here mostly wait for the model, so the usual few per core would set the pace.
+_THREADS = 512
+_Loaded = tuple[Program, Grade]
+
+
+class Engine:
+    def __init__(self) -> None:
+        self.to_load: queue.Queue[tuple[Setup, Future[_Loaded]]] = queue.Queue()
+        self._channel = Channel(self._handle)
+        self._tickets = itertools.count()
+        self._outgoing: dict[int, tuple[Run, ModelCall]] = {}
+
+    async def serve(self, sock: socket.socket) -> None:
+        try:
+            asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+            intercept.install(Passthrough())
+            await self._channel.connect(sock)
+            await self._channel.listening
+        finally:
+            # The parent is gone. Take along whatever the program started.
+            os.killpg(0, signal.SIGKILL)
+
+    async def _handle(self, message: Setup | Job | int) -> object:
+        if isinstance(message, Setup):
+            self._rerouted = message.rerouted
+            loaded: Future[_Loaded] = Future()
+            self.to_load.put((message, loaded))
+            self._program, self._grade = await asyncio.wrap_future(loaded)
+            return None
+        if isinstance(message, Job):
+            return await execute(message, self._program, self._grade, self._ask_live)
+        return await self._send(message)
+
+    async def _ask_live(self, run: Run, call: ModelCall, key: str) -> Reply:
+        ticket = next(self._tickets)
+        self._outgoing[ticket] = (run, call)
+        request = run.secrets.hide_in_json(call.body.decode()) if self._rerouted else None
+        live = LiveCall(
+            run.job.attempt, key, call.codec.NAME, ticket, request, call.waiter.blocking
+        )
+        try:
+            reply: Reply = await self._channel.call(live)
+            return reply
+        finally:
+            del self._outgoing[ticket]
+
+    async def _send(self, ticket: int) -> Reply:
+        run, call = self._outgoing.get(ticket, (None, None))
+        if not run or not call or run.halted.done():
+            return Reply(400, "The run is over.")
+        reply = await call.send(json.dumps(call.codec.unstreamed(json.loads(call.body))).encode())
+        return Reply(reply.status, run.secrets.hide_in_json(reply.body), reply.retry_after)
+
+
+def _load(setup: Setup, loop: asyncio.AbstractEventLoop) -> _Loaded:
+    sys.path[:] = setup.import_path
+    loading = "program"
+    try:
+        program = Program(setup.program.load(), loop)
+        loading = "grader"
+        with scope.using(scope.Scope(free=True)):
+            grader = setup.grader if isinstance(setup.grader, str) else setup.grader.load()
+            return program, partial(setup.grade.load(), grader)
+    except MisstepError:
+        raise
+    except BaseException as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        theirs = [f for f in frames[1:] if not f.filename.endswith(("functions.py", ">"))]
+        lines = [*traceback.format_list(theirs[:1]), *traceback.format_exception_only(error)]
+        detail = Secrets().hide("".join(lines).rstrip())
+        raise MisstepError(f"The {loading} could not be loaded:\n{detail}") from None
+
+
+def main() -> None:
+    engine = Engine()
+    sock = socket.socket(fileno=int(sys.argv.pop()))
+    sock.set_inheritable(False)
+    threading.Thread(target=asyncio.run, args=[engine.serve(sock)], daemon=True).start()
+
+    setup, loaded = engine.to_load.get()
+    scope.carry_into_threads()
+    install_adapters()
+    loop = asyncio.new_event_loop()
+    loop.set_default_executor(ThreadPoolExecutor(_THREADS))
+    asyncio.set_event_loop(loop)
+    try:
+        loaded.set_result(_load(setup, loop))
+    except MisstepError as error:
+        loaded.set_exception(error)
+    asyncio.set_event_loop(loop)
+    while True:
+        # A task that calls sys.exit stops the loop that other runs are on.
+        with suppress(SystemExit, KeyboardInterrupt):
+            loop.run_forever()
+
+
+if __name__ == "__main__":
+    main()

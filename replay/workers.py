@@ -1,0 +1,111 @@
+"""Shares jobs among worker processes, keeping runs as far apart as the program needs."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+
+from misstep.data.settings import Isolation
+from misstep.replay.jobs import Job, Result
+from misstep.replay.process import Process
+
+_RUNS_BEFORE_ANOTHER_PROCESS = 16
+_MOST_LONE_PROCESSES = 8
+_SLOW_JOB_SECONDS = 0.5
+
+
+class Workers:
+    """Shared processes hold many runs at once. Lone ones hold one, so no run sees another."""
+
+    def __init__(
+        self, spawn: Callable[[], Process], most_shared: int, isolation: Isolation
+    ) -> None:
+        self.isolation = isolation
+        self._spawn = spawn
+        self._most_shared = most_shared
+        self._shared: list[Process] = []
+        self._lone: list[Process] = []
+        self._freed = asyncio.Event()
+        self._lone_queue = asyncio.Lock()
+        self._entrance = asyncio.Lock()
+        self._inside = 0
+
+    def warm_up(self, *, shared: bool) -> None:
+        """Importing a framework takes seconds, so start before the first job needs it."""
+        self._lone.append(self._spawn())
+        if shared and self.isolation == Isolation.SIDE_BY_SIDE:
+            self._shared.append(self._spawn())
+
+    async def run(self, job: Job, *, alone: bool = False) -> Result:
+        async with self._entrance:
+            isolation = self.isolation
+            if isolation == Isolation.ONE_AT_A_TIME:
+                await self._drain()
+            self._inside += 1
+        try:
+            async with self.lone() if alone or isolation else self._least_busy() as process:
+                return replace(await process.run(job), isolation=isolation)
+        finally:
+            self._inside -= 1
+            self._announce()
+
+    @asynccontextmanager
+    async def exclusive(self) -> AsyncIterator[None]:
+        """Wait for all runs to end, and hold new ones back."""
+        async with self._entrance:
+            await self._drain()
+            yield
+
+    @asynccontextmanager
+    async def lone(self) -> AsyncIterator[Process]:
+        async with self._lone_queue:
+            while not (process := next((p for p in self._lone if not p.jobs), None)):
+                if len(self._lone) < _MOST_LONE_PROCESSES and all(map(_is_slow, self._lone)):
+                    self._lone.append(self._spawn())
+                else:
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._freed.wait(), _SLOW_JOB_SECONDS)
+        async with self._using(process, self._lone):
+            yield process
+
+    async def close(self) -> None:
+        await asyncio.gather(*(process.close() for process in self._shared + self._lone))
+
+    @asynccontextmanager
+    async def _least_busy(self) -> AsyncIterator[Process]:
+        sound = [process for process in self._shared if not process.spoiled]
+        crowded = all(process.jobs >= _RUNS_BEFORE_ANOTHER_PROCESS for process in sound)
+        if crowded and len(sound) < self._most_shared:
+            sound.append(self._spawn())
+            self._shared.append(sound[-1])
+        process = min(sound, key=lambda process: process.jobs)
+        async with self._using(process, self._shared):
+            yield process
+
+    @asynccontextmanager
+    async def _using(self, process: Process, group: list[Process]) -> AsyncIterator[None]:
+        process.jobs += 1
+        process.busy_since = time.monotonic()
+        try:
+            yield
+        finally:
+            process.jobs -= 1
+            if process.spoiled and not process.jobs:
+                group.remove(process)
+                await process.close()
+            self._announce()
+
+    async def _drain(self) -> None:
+        while self._inside:
+            await self._freed.wait()
+
+    def _announce(self) -> None:
+        self._freed.set()
+        self._freed = asyncio.Event()
+
+
+def _is_slow(process: Process) -> bool:
+    # A first job pays for imports, which another process would have to pay for too.
+    patience = _SLOW_JOB_SECONDS if process.warm else 20 * _SLOW_JOB_SECONDS
+    return process.loaded.done() and time.monotonic() - process.busy_since > patience
