@@ -8,7 +8,7 @@ demo: install
 	$(BIN)/misstep demo
 
 test: install
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadfile
 
 # mypy and import-linter cannot follow the folder mapping in pyproject.toml, so they get a tree of links.
 lint: install

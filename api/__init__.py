@@ -1,1 +1,85 @@
-"""Labelled failures of LLM agents."""
+"""Labelled failures of LLM agents.
+
+Each command has a function here. Those that run a program have an async twin too, with an `a` in
+front of the name, for notebooks.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from misstep.data.attempts import Outcome
+    from misstep.data.errors import MisstepError
+    from misstep.data.records import Action, Task, ToolCall
+    from misstep.data.rows import Label, Seed, Trace
+    from misstep.data.transcript import Transcript
+    from misstep.folders import RunFolder, export, load, modes
+    from misstep.injector.outcomes import Fork
+    from misstep.injector.permission import ToolPermissionNeeded
+    from misstep.injector.summary import Summary
+    from misstep.injector.verification import Verification
+    from misstep.running import (
+        ademo,
+        agenerate,
+        ainject,
+        arecord,
+        averify,
+        demo,
+        generate,
+        inject,
+        record,
+        verify,
+    )
+
+__all__ = [
+    "Action",
+    "Fork",
+    "Label",
+    "MisstepError",
+    "Outcome",
+    "RunFolder",
+    "Seed",
+    "Summary",
+    "Task",
+    "ToolCall",
+    "ToolPermissionNeeded",
+    "Trace",
+    "Transcript",
+    "Verification",
+    "ademo",
+    "agenerate",
+    "ainject",
+    "arecord",
+    "averify",
+    "demo",
+    "export",
+    "generate",
+    "inject",
+    "load",
+    "modes",
+    "record",
+    "verify",
+]
+
+# Every worker and every `misstep --help` imports this package, so names are found on first use.
+_HOMES = (
+    "data.errors",
+    "data.records",
+    "data.rows",
+    "data.attempts",
+    "folders",
+    "injector.permission",
+    "running",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name in __all__:
+            for home in _HOMES:
+                if hasattr(module := import_module(f"misstep.{home}"), name):
+                    return getattr(module, name)
+        raise AttributeError(f"module 'misstep' has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

@@ -1,0 +1,74 @@
+"""The functions that only read."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from misstep import taxonomy
+from misstep.data import whowhen
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.errors import MisstepError
+from misstep.data.records import Task
+from misstep.data.rows import Seed, Trace
+from misstep.data.store import open_store
+from misstep.data.transcript import Transcript, transcribe
+from misstep.injector.outcomes import Fork, describe_fork, find_attempt
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    def traces(self) -> Iterator[Trace]:
+        with open_store(self.path) as store:
+            yield from store.traces()
+
+    def seeds(self) -> Iterator[Seed]:
+        with open_store(self.path) as store:
+            yield from store.seeds()
+
+    def tasks(self) -> dict[str, Task]:
+        with open_store(self.path) as store:
+            return store.tasks()
+
+    def attempts(self) -> list[Attempt]:
+        """Every recording and fork, failed recordings and recovered forks included."""
+        with open_store(self.path) as store:
+            return store.attempts()
+
+    def attempt(self, name: str) -> Attempt:
+        """By its id; a task's id gives that task's latest recording."""
+        return find_attempt(self.attempts(), name)
+
+    def transcript(self, name: str) -> Transcript:
+        with open_store(self.path) as store:
+            return transcribe(store.tape(self.attempt(name).id))
+
+    def fork(self, name: str) -> Fork:
+        """A fork beside its seed, whether or not it became a trace."""
+        with open_store(self.path) as store:
+            return describe_fork(store, self.attempt(name))
+
+
+def load(folder: PathLike) -> RunFolder:
+    """Open a run folder for reading."""
+    with open_store(Path(folder)):
+        return RunFolder(Path(folder))
+
+
+def export(folder: PathLike, *, to: PathLike, format: str = "whowhen") -> int:
+    """Write a run's traces in another format, and return how many there are."""
+    if format != "whowhen":
+        raise MisstepError(f"There is no export format {format!r}. The formats are: whowhen.")
+    run = load(folder)
+    if not any(attempt.outcome == Outcome.KEPT for attempt in run.attempts()):
+        raise MisstepError(f"{folder} has no traces yet. Make some with `misstep generate`.")
+    return whowhen.write(run.traces(), Path(to))
+
+
+def modes() -> tuple[taxonomy.Mode, ...]:
+    """The failure modes."""
+    return taxonomy.load().modes

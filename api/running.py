@@ -1,0 +1,174 @@
+"""The functions that run a program."""
+
+import os
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Unpack
+
+from misstep import grading, taxonomy
+from misstep.blocking import blocking
+from misstep.data.errors import MisstepError
+from misstep.data.records import Action, Task
+from misstep.data.settings import parse_names
+from misstep.data.store import open_store
+from misstep.data.tasks import load_tasks
+from misstep.injector import by_hand, rules, verification
+from misstep.injector.lab import Lab, open_lab
+from misstep.injector.options import Names, Options, adopt, choose
+from misstep.injector.outcomes import Fork, describe_fork
+from misstep.injector.pipeline import OnProgress, Pipeline, record_all
+from misstep.injector.summary import Summary
+from misstep.injector.verification import Verification
+from misstep.replay.functions import UserFunction
+from misstep.teams.demo_tasks import demo_tasks
+
+PathLike = str | os.PathLike[str]
+Tasks = PathLike | Iterable[Task | Mapping[str, object]]
+Program = str | UserFunction
+
+_DEMO_TASKS = 2000
+
+
+async def agenerate(
+    program: Program,
+    *,
+    tasks: Tasks,
+    out: PathLike,
+    traces: int,
+    injector: str = "rules",
+    protocol: str = "published",
+    modes: Names | None = None,
+    seed: int = 0,
+    on_progress: OnProgress | None = None,
+    **options: Unpack[Options],
+) -> Summary:
+    """Bring the run folder `out` to `traces` labelled failures of `program`.
+
+    If something runs out first, the summary's `shortfall` says what. Raises `ToolPermissionNeeded`
+    if the program uses tools and `run_tools` was never given.
+    """
+    if traces < 1:
+        raise MisstepError(f"--traces must be at least 1, not {traces}.")
+    if injector != "rules":
+        raise MisstepError(f"There is no injector {injector!r}. Use `rules`.")
+    if protocol != "published":
+        raise MisstepError(f"There is no protocol {protocol!r}. Use `published`.")
+    chosen = rules.MODES if modes is None else _rule_modes(modes)
+    loaded = load_tasks(tasks)
+    async with _working_in(out, program, options, loaded) as lab:
+        return await Pipeline(lab, loaded, traces, chosen, seed).run(on_progress or _ignore)
+
+
+async def arecord(
+    program: Program,
+    *,
+    tasks: Tasks,
+    out: PathLike,
+    on_progress: OnProgress | None = None,
+    **options: Unpack[Options],
+) -> Summary:
+    """Run `program` on each task, and make seeds of the runs that are right and replay exactly."""
+    loaded = load_tasks(tasks)
+    async with _working_in(out, program, options, loaded) as lab:
+        return await record_all(lab, loaded, on_progress or _ignore)
+
+
+async def ainject(
+    folder: PathLike,
+    seed: str,
+    *,
+    step: int,
+    mode: str,
+    action: str | Action | None = None,
+    program: Program | None = None,
+    **options: Unpack[Options],
+) -> Fork:
+    """Fork one seed, named by its id or its task's. With no `action`, a rule writes one.
+
+    A fork that fails joins the dataset.
+    """
+    code, *others = _select([mode])
+    if others:
+        raise MisstepError(f"{mode} is a family. Name one mode, such as {code}.")
+    async with _working_in(folder, program, options) as lab:
+        return describe_fork(lab.store, await by_hand.inject(lab, seed, step, code, action))
+
+
+async def averify(
+    folder: PathLike,
+    *,
+    program: Program | None = None,
+    on_progress: Callable[[int, int], None] | None = None,
+) -> Verification:
+    """Replay each trace with no model call, and confirm that its prefix is its seed's."""
+    with open_store(Path(folder)) as store:
+        # Nothing is graded, so the run's own grader need not be at hand.
+        choices = choose(program, {"grader": "match"}, store.settings())
+        async with open_lab(store, choices, {}, live=False) as lab:
+            return await verification.verify(lab, on_progress or _ignore)
+
+
+async def ademo(
+    *, out: PathLike = "misstep-demo", traces: int = 100, on_progress: OnProgress | None = None
+) -> Summary:
+    """The whole job with no key: two small teams on a local model, with toy tasks."""
+    return await agenerate(
+        "misstep.teams.demo:solve",
+        tasks=demo_tasks(_DEMO_TASKS),
+        out=out,
+        traces=traces,
+        on_progress=on_progress,
+        model="local",
+        run_tools="all",
+    )
+
+
+generate = blocking(agenerate)
+record = blocking(arecord)
+inject = blocking(ainject)
+verify = blocking(averify)
+demo = blocking(ademo)
+
+
+@asynccontextmanager
+async def _working_in(
+    folder: PathLike, program: Program | None, options: Options, tasks: list[Task] | None = None
+) -> AsyncIterator[Lab]:
+    if tasks and program and not (Path(folder) / "run.db").exists():
+        # A mistyped command should leave no folder behind.
+        _check_grader(choose(program, options, None).grader, tasks)
+    with open_store(Path(folder), write=True, create=bool(tasks)) as store:
+        choices = choose(program, options, store.settings())
+        _check_grader(choices.grader, tasks or [])
+        adopt(store, choices.settings, tasks or [])
+        try:
+            async with open_lab(store, choices, options) as lab:
+                yield lab
+        finally:
+            store.write_dataset()
+
+
+def _check_grader(grader: object, tasks: list[Task]) -> None:
+    if isinstance(grader, str):
+        grading.check_tasks(grader, tasks)
+
+
+def _select(modes: Names) -> tuple[str, ...]:
+    try:
+        return taxonomy.load().select(parse_names(modes) or [""])
+    except ValueError as error:
+        raise MisstepError(str(error)) from None
+
+
+def _rule_modes(modes: Names) -> tuple[str, ...]:
+    """A family gives the modes that rules cover. A mode named by itself must be one of them."""
+    named = parse_names(modes)
+    for name in named or [""]:
+        if not set(_select([name])) & set(rules.MODES):
+            raise MisstepError(f"No rule writes {name}. Rules cover {', '.join(rules.MODES)}.")
+    return tuple(mode for mode in _select(named) if mode in rules.MODES)
+
+
+def _ignore(*_: object) -> None:
+    pass

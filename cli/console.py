@@ -1,0 +1,35 @@
+"""Results go to standard output; progress, questions and errors to standard error."""
+
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+from rich.console import Console
+from rich.prompt import Prompt
+
+import misstep
+from misstep.viewer.terminal import plain
+
+T = TypeVar("T")
+
+results = Console(highlight=False, markup=False, emoji=False)
+messages = Console(highlight=False, markup=False, emoji=False, stderr=True)
+
+
+def say(text: str, console: Console = results) -> None:
+    """Print unwrapped, so that commands and diffs can be copied."""
+    console.print(plain(text), soft_wrap=True)
+
+
+def asking_about_tools(command: Callable[[str | None], T], run_tools: str | None) -> T:
+    """On a terminal, ask which tools may run and go on, where the API would stop."""
+    try:
+        return command(run_tools)
+    except misstep.ToolPermissionNeeded as needed:
+        if not (sys.stdin.isatty() and sys.stderr.isatty()):
+            raise
+        messages.print(plain(needed.question))
+    answer = Prompt.ask("Which may run? Type all, none, or names with commas", console=messages)
+    while not answer.strip():
+        answer = Prompt.ask("Type all, none, or names with commas", console=messages)
+    return command(answer)

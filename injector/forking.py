@@ -1,0 +1,86 @@
+"""Forks a seed with a wrong action, and keeps the fork if that action is what made it fail."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.tape import Tape
+from misstep.injector.lab import Lab
+from misstep.injector.repeating import departure
+from misstep.injector.rows import trace_row
+from misstep.replay.jobs import Result, Swap
+
+
+@dataclass(frozen=True)
+class Finding:
+    outcome: Outcome
+    detail: str = ""
+    evidence: list[str] = field(default_factory=list)
+
+
+async def fork(
+    lab: Lab, injection: Injection, has_room: Callable[[], bool] = lambda: True
+) -> Attempt:
+    seed = lab.store.tape(injection.seed_id)
+    attempt = lab.ledger.begin(lab.ledger.attempts[injection.seed_id].task_id, injection)
+    swap = Swap(injection.step, injection.action)
+    result = await lab.run(lab.job(attempt, tape=seed, swap=swap))
+    attempt = attempt.model_copy(update={"isolation": result.isolation, "gate": lab.gate})
+
+    if result.halt:
+        finding = Finding(result.halt.outcome, result.halt.detail)
+    elif result.right:
+        finding = Finding(Outcome.RECOVERED)
+    else:
+        finding = await _rule_out_other_causes(lab, attempt, seed, swap, result)
+    if finding.outcome in (Outcome.DRIFT, Outcome.NOT_REPEATED, Outcome.CONTROL_FAILED):
+        suspect = seed if finding.outcome == Outcome.DRIFT else result.tape
+        if await lab.was_crowded(attempt, suspect):
+            finding = Finding(Outcome.SHARED_STATE)
+    if finding.outcome != Outcome.KEPT:
+        return lab.ledger.save(attempt.ended(finding.outcome, finding.detail), result.tape)
+    if attempt.isolation < lab.workers.isolation:
+        return lab.ledger.save(attempt.ended(Outcome.SHARED_STATE), result.tape)
+    row = trace_row(lab, attempt, result.tape, seed, finding.evidence)
+    outcome = Outcome.KEPT if has_room() else Outcome.SPARE
+    return lab.ledger.save(attempt.ended(outcome), result.tape, row)
+
+
+async def _rule_out_other_causes(
+    lab: Lab, attempt: Attempt, seed: Tape, swap: Swap, failed: Result
+) -> Finding:
+    """A neighbour's state or a tool's outage can fail a run too. Two replays cost no tokens."""
+    if any(s.cut_off for s in failed.tape.steps) and not any(s.cut_off for s in seed.steps):
+        return Finding(Outcome.OUTAGE, "A reply was cut off at the model's limit on tokens.")
+
+    again = await lab.run(lab.job(attempt, tape=failed.tape, rerun_after=swap.step), alone=True)
+    if problem := departure(failed.tape, again, right=False):
+        return _doubt(again, Outcome.NOT_REPEATED, problem)
+    sound = await lab.run(lab.job(attempt, tape=seed, rerun_after=swap.step), alone=True)
+    if problem := departure(seed, sound, right=True):
+        return _doubt(sound, Outcome.CONTROL_FAILED, problem)
+    evidence = ["the failure replays alone", "the seed still replays right"]
+    if not sound.changed_tools:
+        if changed := again.changed_tools | failed.changed_tools:
+            name, output = next(iter(changed.items()))
+            detail = f"The tool {name.rpartition('@')[0]} also gave: {output[:200]}"
+            return Finding(Outcome.NOT_REPEATED, detail)
+        return Finding(Outcome.KEPT, evidence=evidence)
+
+    # The tools no longer give what the seed saw, so only live runs can tell the cause.
+    if await lab.was_crowded(attempt, seed):
+        return Finding(Outcome.SHARED_STATE)
+    own_action = Swap(swap.step, seed.steps[swap.step].action, reuse=False)
+    control = await lab.run(lab.job(attempt, purpose="control", tape=seed, swap=own_action))
+    if not control.right:
+        return _doubt(control, Outcome.CONTROL_FAILED, "The tools' results have changed.")
+    repeat = await lab.run(lab.job(attempt, purpose="repeat", tape=seed, swap=swap))
+    if repeat.halt or repeat.right:
+        return _doubt(repeat, Outcome.NOT_REPEATED, "A second fork got the task right.")
+    return Finding(Outcome.KEPT, evidence=[*evidence, "a control succeeds", "a second fork fails"])
+
+
+def _doubt(run: Result, outcome: Outcome, detail: str) -> Finding:
+    if run.halt and run.halt.outcome != Outcome.DRIFT:
+        return Finding(run.halt.outcome, run.halt.detail)
+    return Finding(outcome, detail)

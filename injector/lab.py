@@ -1,0 +1,150 @@
+"""An open run folder with its workers and its model: what every command works in."""
+
+import asyncio
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.errors import MisstepError
+from misstep.data.settings import Gate, Isolation
+from misstep.data.store import Store
+from misstep.data.tape import Tape
+from misstep.injector.ledger import Ledger
+from misstep.injector.options import Choices, Options
+from misstep.models.live import LiveCalls
+from misstep.models.reroute import open_route
+from misstep.replay.broker import Broker
+from misstep.replay.functions import locate
+from misstep.replay.jobs import Job, Result, Setup
+from misstep.replay.process import Process
+from misstep.replay.sharing import isolation_needed
+from misstep.replay.workers import Workers
+
+_CONCURRENCY = 8
+_RETRIES = 6
+_TIMEOUT = 1800
+_OUTAGES_IN_A_ROW = 12
+# A probe waits for all runs to end, and a tool that reads a clock raises suspicion without end.
+_SUSPICIONS_PROBED = (1, 2, 4, 32)
+_SEEDS_IN_A_PROBE = 2
+
+
+class Lab:
+    def __init__(
+        self,
+        store: Store,
+        choices: Choices,
+        workers: Workers,
+        broker: Broker,
+        width: int,
+        timeout: float,
+    ) -> None:
+        self.store = store
+        self.settings = choices.settings
+        self.tasks = store.tasks()
+        self.ledger = Ledger(store)
+        self.workers = workers
+        self.broker = broker
+        self.width = width
+        """How many attempts to keep going at once."""
+        self.waived: set[str] = set()
+        self._timeout = timeout
+        self._outages = 0
+        self._suspicions = 0
+        self._probing = asyncio.Lock()
+
+    @property
+    def gate(self) -> Gate:
+        return self.settings.gate
+
+    def job(self, attempt: Attempt, **details: Any) -> Job:
+        return Job(
+            attempt=attempt.id,
+            task=self.tasks[attempt.task_id],
+            gate=self.gate,
+            control=self.ledger.control,
+            hidden_fields=self.settings.grader_fields,
+            timeout=self._timeout,
+            **details,
+        )
+
+    async def run(self, job: Job, *, alone: bool = False) -> Result:
+        result = await self.workers.run(job, alone=alone)
+        self.waived |= result.waived
+        if result.halt and result.halt.fatal:
+            raise MisstepError(result.halt.detail)
+        return result
+
+    def count_outage(self, attempt: Attempt) -> None:
+        """Stop the command once nothing gets through."""
+        self._outages = self._outages + 1 if attempt.outcome == Outcome.OUTAGE else 0
+        if self._outages >= _OUTAGES_IN_A_ROW:
+            raise MisstepError(
+                f"{self._outages} attempts in a row met an outage. The same command resumes once "
+                f"it is over. The last: {attempt.detail}"
+            )
+
+    async def was_crowded(self, attempt: Attempt, tape: Tape) -> bool:
+        """Whether a run that did not replay alike was too close to others for this program."""
+        async with self._probing:
+            if attempt.isolation == self.workers.isolation:
+                self._suspicions += 1
+                if self._suspicions in _SUSPICIONS_PROBED:
+                    await self.probe(self.job(attempt, tape=tape))
+        return attempt.isolation < self.workers.isolation
+
+    async def probe(self, *replays: Job) -> None:
+        """Keep runs further apart from now on, if they turn out to share state."""
+        if self.width == 1 or self.workers.isolation == Isolation.ONE_AT_A_TIME:
+            return
+        seeds = self.ledger.having(Outcome.SEED, forks=False)[-_SEEDS_IN_A_PROBE:]
+        jobs = [*replays, *(self.job(seed, tape=self.store.tape(seed.id)) for seed in seeds)]
+        async with self.workers.exclusive():
+            needed = await isolation_needed(self.workers, jobs)
+            if needed <= self.workers.isolation:
+                return
+            self.workers.isolation = needed
+        self.settings = self.settings.model_copy(update={"isolation": needed})
+        self.store.save_settings(self.settings)
+        spoiled = (Outcome.WRONG, Outcome.CRASHED, Outcome.UNGRADED, Outcome.DRIFT)
+        for attempt in self.ledger.having(*spoiled, forks=False):
+            self.ledger.save(attempt.ended(Outcome.SHARED_STATE))
+        self._suspicions = 0
+
+
+@asynccontextmanager
+async def open_lab(
+    store: Store, choices: Choices, options: Options, *, live: bool = True
+) -> AsyncIterator[Lab]:
+    settings = choices.settings
+    grade = locate("misstep.grading:grade", "grader")
+    import_path = [os.path.abspath(entry) for entry in [*sys.path, ""]]  # noqa: PTH100
+    setup = Setup(choices.program, grade, choices.grader, import_path, bool(settings.model))
+    environment = {**os.environ, "PYTHONHASHSEED": str(settings.hash_seed)}
+    if settings.model or not live:
+        # The program's client is never used, but will not start without a key.
+        environment.setdefault("OPENAI_API_KEY", "unused")
+
+    async with AsyncExitStack() as stack:
+        most_shared = options.get("workers") or max(1, min(4, (os.cpu_count() or 2) - 1))
+        workers = Workers(
+            lambda: Process(setup, environment, lambda call, send: broker.complete(call, send)),
+            most_shared,
+            settings.isolation,
+        )
+        stack.push_async_callback(workers.close)
+        workers.warm_up(shared=live)
+        route = None
+        if live and settings.model:
+            route = await stack.enter_async_context(open_route(settings.model))
+        concurrency = options.get("concurrency") or (route and route.concurrency) or _CONCURRENCY
+        retries = options.get("retries")
+        calls = LiveCalls(concurrency, _RETRIES if retries is None else retries)
+        broker = Broker(store, calls, settings.model, route)
+        # Attempts also spend time on tools and replays, so it takes more of them to fill the slots.
+        yield Lab(
+            store, choices, workers, broker, 2 * concurrency - 1, options.get("timeout") or _TIMEOUT
+        )

@@ -1,0 +1,90 @@
+"""The run folder's attempts, kept in memory beside the store."""
+
+from collections import Counter, defaultdict
+
+from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.blobs import digest
+from misstep.data.rows import Row
+from misstep.data.settings import Gate
+from misstep.data.store import Store
+from misstep.data.tape import Tape
+
+GRADED_RIGHT = (Outcome.SEED, Outcome.UNCHECKED, Outcome.DRIFT, Outcome.SET_ASIDE)
+_ACCIDENTS = (Outcome.OUTAGE, Outcome.TIMEOUT)
+_VOID = (Outcome.PENDING, Outcome.OUTDATED, Outcome.SHARED_STATE)
+_ACCIDENTS_ALLOWED = 2
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.attempts: dict[str, Attempt] = {}
+        self.recordings: Counter[Outcome] = Counter()
+        self.forks: Counter[Outcome] = Counter()
+        self.agents: dict[str, None] = {}
+        self.tools: set[str] = set()
+        self.unwatched: set[str] = set()
+        self.needs_permission = False
+        self._control: set[str] = set()
+        self._by_subject: defaultdict[str, list[str]] = defaultdict(list)
+        self._accidents: Counter[str] = Counter()
+        for attempt in store.attempts():
+            self._note(attempt)
+
+    @property
+    def control(self) -> frozenset[str]:
+        """A tool is control flow only if it never was anything else."""
+        return frozenset(self._control - self.tools - self.unwatched)
+
+    def having(self, *outcomes: Outcome, forks: bool) -> list[Attempt]:
+        return [
+            attempt
+            for attempt in self.attempts.values()
+            if attempt.outcome in outcomes and bool(attempt.injection) == forks
+        ]
+
+    def latest(self, subject: str) -> Attempt | None:
+        ids = self._by_subject.get(subject)
+        return self.attempts[ids[-1]] if ids else None
+
+    def is_open(self, subject: str, gate: Gate) -> bool:
+        """Whether a task or an injection has yet to get a fair try."""
+        last = self.latest(subject)
+        if not last or last.outcome in _VOID:
+            return True
+        if last.outcome in _ACCIDENTS:
+            return self._accidents[subject] < _ACCIDENTS_ALLOWED
+        return bool(last.injection) and last.outcome == Outcome.SET_ASIDE and last.gate != gate
+
+    def begin(self, task_id: str, injection: Injection | None = None) -> Attempt:
+        """A new attempt, or the interrupted one, whose paid replies it can then reuse."""
+        attempt = Attempt(id="", task_id=task_id, injection=injection)
+        last = self.latest(attempt.subject)
+        resumed = last.id if last and last.outcome == Outcome.PENDING else None
+        number = len(self._by_subject[attempt.subject])
+        new_id = ("t" if injection else "s") + digest(f"{attempt.subject} {number}")[:11]
+        return self.save(attempt.model_copy(update={"id": resumed or new_id}))
+
+    def save(self, attempt: Attempt, tape: Tape | None = None, row: Row | None = None) -> Attempt:
+        self._store.save_attempt(attempt, tape, row)
+        self._note(attempt)
+        if attempt.outcome in _ACCIDENTS:
+            self._accidents[attempt.subject] += 1
+        return attempt
+
+    def _note(self, attempt: Attempt) -> None:
+        counts = self.forks if attempt.injection else self.recordings
+        if earlier := self.attempts.get(attempt.id):
+            counts[earlier.outcome] -= 1
+        else:
+            self._by_subject[attempt.subject].append(attempt.id)
+        counts[attempt.outcome] += 1
+        self.attempts[attempt.id] = attempt
+        if attempt.outcome != Outcome.OUTDATED:
+            cast = attempt.cast
+            self.agents.update(dict.fromkeys(cast.agents))
+            self.tools.update(cast.tools)
+            self.unwatched.update(cast.unwatched)
+            self._control.update(cast.control)
+            if attempt.outcome in GRADED_RIGHT and (cast.tools or cast.unwatched):
+                self.needs_permission = True

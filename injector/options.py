@@ -1,0 +1,143 @@
+"""What the user asked for, and how it joins what a run folder already holds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypedDict
+
+from misstep import grading
+from misstep.data.attempts import Outcome
+from misstep.data.errors import MisstepError
+from misstep.data.records import Task
+from misstep.data.settings import Gate, Settings, Source, parse_names
+from misstep.data.store import Store
+from misstep.replay.functions import Function, UserFunction, locate
+
+Names = str | Iterable[str]
+
+
+class Options(TypedDict, total=False):
+    """The options of every command that runs a program. None means the default."""
+
+    grader: str | UserFunction | None
+    """`match`, `choice`, `FILE.py:FUNCTION` or a function."""
+    model: str | None
+    """Answer live calls with `local` or a litellm model, not the program's own."""
+    run_tools: Names | None
+    """The tools that may run in forks and replays: `all`, `none` or names."""
+    pure_tools: Names | None
+    """Tools that hold no state, and so need not run again in a prefix."""
+    not_agents: Names | None
+    """Callers that are never injected or blamed."""
+    grader_fields: Names | None
+    """Task fields that the program must not see."""
+    concurrency: int | None
+    """Live model calls in flight."""
+    workers: int | None
+    """Processes that runs share."""
+    retries: int | None
+    """Further tries of a model call that failed."""
+    timeout: float | None
+    """Seconds that one run may take."""
+
+
+@dataclass(frozen=True)
+class Choices:
+    settings: Settings
+    program: Function
+    grader: Function | str
+
+
+def choose(target: str | UserFunction | None, options: Options, stored: Settings | None) -> Choices:
+    """Where an option is left out, the run folder's setting holds."""
+    _check(options)
+    program = locate(
+        target or _stored_name(stored.program if stored else None, "program"), "program"
+    )
+    named = options.get("grader") or (_stored_name(stored.grader, "grader") if stored else "match")
+    grader = _grader(named)
+    run, pure = options.get("run_tools"), options.get("pure_tools")
+    source = Source(name=grader, fingerprint=grader) if isinstance(grader, str) else grader.source
+    base = stored or Settings(program=program.source, grader=source)
+    changes: dict[str, object] = {
+        "program": program.source,
+        "grader": source,
+        "model": options.get("model") or base.model,
+        "gate": Gate(
+            run=base.gate.run if run is None else _tools(run),
+            pure=base.gate.pure if pure is None else _tools(pure),
+        ),
+    }
+    if (names := options.get("not_agents")) is not None:
+        changes["not_agents"] = parse_names(names)
+    if (names := options.get("grader_fields")) is not None:
+        changes["grader_fields"] = parse_names(names)
+    return Choices(base.model_copy(update=changes), program, grader)
+
+
+def adopt(store: Store, settings: Settings, tasks: list[Task]) -> None:
+    """Store the settings and tasks, unless that would mix unlike runs in one dataset."""
+    stored, attempts = store.settings(), store.attempts()
+    has_seeds = any(attempt.outcome == Outcome.SEED for attempt in attempts)
+    known, tried = store.tasks(), {attempt.task_id for attempt in attempts}
+    edited = [t.id for t in tasks if t.id in tried and known[t.id] != t]
+    changed = _change(stored, settings) if stored else None
+    changed = changed or next((f"task {task_id!r}" for task_id in edited), None)
+    if changed:
+        if has_seeds:
+            raise MisstepError(
+                f"The {changed} is not the one that the seeds in {store.folder} were made with. "
+                "Go back to that one, or choose a new --out folder."
+            )
+        for attempt in attempts:
+            store.save_attempt(attempt.ended(Outcome.OUTDATED))
+    store.save_tasks(tasks)
+    store.save_settings(settings)
+
+
+def _check(options: Options) -> None:
+    for name, value in options.items():
+        if name not in Options.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        if isinstance(value, int | float) and not (value > 0 or (value, name) == (0, "retries")):
+            raise MisstepError(f"--{name} cannot be {value}.")
+
+
+def _change(old: Settings, new: Settings) -> str | None:
+    differs = {
+        f"program ({new.program.name})": old.program.fingerprint != new.program.fingerprint,
+        f"grader ({new.grader.name})": old.grader.fingerprint != new.grader.fingerprint,
+        f"model ({new.model})": old.model != new.model,
+        "--not-agents list": old.not_agents != new.not_agents,
+        "--grader-fields list": old.grader_fields != new.grader_fields,
+    }
+    return next((what for what, changed in differs.items() if changed), None)
+
+
+def _grader(grader: str | UserFunction) -> Function | str:
+    if not isinstance(grader, str) or ":" in grader:
+        return locate(grader, "grader")
+    if grader not in grading.BUILT_IN:
+        names = ", ".join(grading.BUILT_IN)
+        raise MisstepError(f"There is no grader {grader!r}. Use {names}, or FILE.py:FUNCTION.")
+    return grader
+
+
+def _stored_name(source: Source | None, role: str) -> str:
+    if not source:
+        raise MisstepError("This run folder is empty. Start with `misstep generate` or `record`.")
+    if not source.loadable:
+        raise MisstepError(
+            f"This run's {role} was the function {source.name}, which is in no file. "
+            f"Pass it again, as {role}=..."
+        )
+    return source.name
+
+
+def _tools(names: Names) -> tuple[str, ...]:
+    parsed = parse_names(names)
+    for word in ("all", "none"):
+        if word in (name.lower() for name in parsed):
+            if len(parsed) > 1:
+                raise MisstepError(f"Give `{word}` or the names of tools, not both.")
+            return ("all",) if word == "all" else ()
+    return parsed

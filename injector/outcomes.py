@@ -1,0 +1,54 @@
+"""Looks up an attempt, and what came of it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.errors import MisstepError
+from misstep.data.records import Task
+from misstep.data.rows import Label
+from misstep.data.store import Store
+from misstep.data.tape import Tape
+from misstep.data.transcript import Transcript, transcribe
+
+
+@dataclass(frozen=True)
+class Fork:
+    """What came of an injection. Only a fork whose outcome is `kept` is in the dataset."""
+
+    id: str
+    outcome: Outcome
+    detail: str
+    task: Task
+    label: Label
+    seed: Transcript
+    transcript: Transcript
+
+
+def find_attempt(attempts: Collection[Attempt], name: str) -> Attempt:
+    named = [a for a in attempts if name == a.id or (name == a.task_id and not a.injection)]
+    if not named:
+        seeds = [attempt.id for attempt in attempts if attempt.outcome == Outcome.SEED]
+        hint = f" Among the seeds: {', '.join(seeds[:5])}." if seeds else ""
+        raise MisstepError(f"There is no seed, trace or recorded task {name!r}.{hint}")
+    return named[-1]
+
+
+def describe_fork(store: Store, attempt: Attempt) -> Fork:
+    if not attempt.injection:
+        raise MisstepError(f"{attempt.id} is a recording, not a fork.")
+    seed = store.tape(attempt.injection.seed_id)
+    return Fork(
+        id=attempt.id,
+        outcome=attempt.outcome,
+        detail=attempt.detail,
+        task=store.tasks()[attempt.task_id],
+        label=label_of(attempt.injection, seed),
+        seed=transcribe(seed),
+        transcript=transcribe(store.tape(attempt.id)),
+    )
+
+
+def label_of(injection: Injection, seed: Tape) -> Label:
+    agent = seed.steps[injection.step].agent
+    return Label(agent=agent, step=injection.step, mode=injection.mode, reason=injection.reason)

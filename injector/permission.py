@@ -1,0 +1,31 @@
+"""Stops before the first fork if the user has not said which tools may run."""
+
+from misstep.data.errors import MisstepError
+from misstep.injector.lab import Lab
+
+
+class ToolPermissionNeeded(MisstepError):
+    def __init__(self, tools: list[str], unwatched: list[str]) -> None:
+        self.tools = sorted({*tools, *unwatched})
+        self.question = (
+            f"The program uses tools: {', '.join(self.tools)}. Forks would call them with wrong "
+            "actions, and replays would call them again."
+        )
+        if unwatched:
+            self.question += (
+                f" Misstep cannot see where {', '.join(unwatched)} runs, so a seed that uses it "
+                "is forked only under `all`."
+            )
+        super().__init__(
+            f"{self.question}\nSay which may run, with --run-tools all, --run-tools none or "
+            f"--run-tools {','.join(self.tools)}. The recordings made so far are kept."
+        )
+
+
+def lacks_permission(lab: Lab) -> bool:
+    return lab.gate.run is None and lab.ledger.needs_permission
+
+
+def require_permission(lab: Lab) -> None:
+    if lacks_permission(lab):
+        raise ToolPermissionNeeded(sorted(lab.ledger.tools), sorted(lab.ledger.unwatched))

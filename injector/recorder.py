@@ -1,0 +1,86 @@
+"""Supplies seeds: checks the recordings that a folder has, and records more tasks on demand."""
+
+from collections import deque
+from collections.abc import Callable
+
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.errors import MisstepError
+from misstep.data.records import Task
+from misstep.injector import seeding
+from misstep.injector.crew import Work
+from misstep.injector.lab import Lab
+from misstep.injector.ledger import GRADED_RIGHT
+
+_BROKEN = (Outcome.CRASHED, Outcome.NO_STEPS, Outcome.UNGRADED, Outcome.DRIFT, Outcome.SET_ASIDE)
+_BROKEN_ALLOWED = 8
+
+
+class Recorder:
+    def __init__(self, lab: Lab, tasks: list[Task], on_seed: Callable[[Attempt], None]) -> None:
+        self._lab = lab
+        self._on_seed = on_seed
+        self._all = tasks
+        self._tasks = deque(filter(self._is_open, tasks))
+        self._isolation = lab.workers.isolation
+        self._checks: deque[Attempt] = deque()
+        self._seeds = 0
+        self._broken = 0
+        self.running = 0
+        for attempt in lab.ledger.having(*GRADED_RIGHT, forks=False):
+            if seeding.needs_check(lab, attempt):
+                self._checks.append(attempt)
+            else:
+                self._deliver(attempt)
+        # The first run goes alone: it shows a bad key or an unrecordable call at the least cost.
+        self._piloting = not self._seeds and not self._checks
+
+    @property
+    def gave_up(self) -> bool:
+        return not self._seeds and self._broken >= _BROKEN_ALLOWED
+
+    @property
+    def exhausted(self) -> bool:
+        self._take_back_spoiled()
+        return not self.running and not self._checks and (self.gave_up or not self._tasks)
+
+    def next_work(self) -> Work | None:
+        self._take_back_spoiled()
+        if self._checks:
+            work = self._check(self._checks.popleft())
+        elif self._tasks and not self.gave_up and not (self._piloting and self.running):
+            work = self._record(self._tasks.popleft())
+        else:
+            return None
+        self.running += 1
+        return work
+
+    def _take_back_spoiled(self) -> None:
+        """Queue again the tasks whose recordings turned out to have shared state."""
+        if self._isolation != self._lab.workers.isolation and not self.running:
+            self._isolation = self._lab.workers.isolation
+            self._tasks = deque(filter(self._is_open, self._all))
+            self._broken = 0
+
+    async def _check(self, attempt: Attempt) -> None:
+        self._deliver(await seeding.check(self._lab, attempt, self._lab.store.tape(attempt.id)))
+        self.running -= 1
+
+    async def _record(self, task: Task) -> None:
+        attempt = await seeding.record(self._lab, task)
+        if self._piloting and attempt.outcome == Outcome.OUTAGE and not self._lab.broker.answered:
+            raise MisstepError(f"The first run got no reply from the model. {attempt.detail}")
+        self._piloting = False
+        self._lab.count_outage(attempt)
+        self._broken += attempt.outcome in _BROKEN
+        if self._is_open(task):
+            self._tasks.append(task)
+        self._deliver(attempt)
+        self.running -= 1
+
+    def _deliver(self, attempt: Attempt) -> None:
+        if attempt.outcome == Outcome.SEED and attempt.gate == self._lab.gate:
+            self._seeds += 1
+            self._on_seed(attempt)
+
+    def _is_open(self, task: Task) -> bool:
+        return self._lab.ledger.is_open(Attempt(id="", task_id=task.id).subject, self._lab.gate)

@@ -1,0 +1,42 @@
+"""Turns tapes into the dataset's rows."""
+
+from typing import Any
+
+from misstep import taxonomy
+from misstep.data.attempts import Attempt
+from misstep.data.rows import Seed, Trace
+from misstep.data.tape import Tape
+from misstep.data.transcript import transcribe
+from misstep.injector.lab import Lab
+from misstep.injector.outcomes import label_of
+
+
+def seed_row(lab: Lab, attempt: Attempt, tape: Tape) -> Seed:
+    return Seed(**_shared_columns(lab, attempt, tape))
+
+
+def trace_row(lab: Lab, attempt: Attempt, tape: Tape, seed: Tape, evidence: list[str]) -> Trace:
+    injection = attempt.injection
+    assert injection
+    if not tape.steps[injection.step].action.same_as(injection.action):
+        raise ValueError(f"step {injection.step} of {attempt.id} is not the injected action")
+    return Trace(
+        **_shared_columns(lab, attempt, tape),
+        label=label_of(injection, seed),
+        seed_id=injection.seed_id,
+        original_action=seed.steps[injection.step].action,
+        writer=injection.writer,
+        protocol="published",
+        evidence=tuple(evidence),
+        taxonomy_version=taxonomy.load().version,
+    )
+
+
+def _shared_columns(lab: Lab, attempt: Attempt, tape: Tape) -> dict[str, Any]:
+    return {
+        "id": attempt.id,
+        "task": lab.tasks[attempt.task_id],
+        "frameworks": tape.frameworks,
+        "models": tuple(sorted({step.model for step in tape.steps})),
+        "transcript": transcribe(tape, lab.settings.not_agents),
+    }

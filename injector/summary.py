@@ -1,0 +1,77 @@
+"""Where a run stands: its counts, its spend, and the reason for each loss."""
+
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from misstep.data.attempts import Outcome
+from misstep.data.settings import Isolation
+from misstep.injector.lab import Lab
+from misstep.models.spend import Spend
+
+_KEPT_APART = {
+    Isolation.ONE_PER_PROCESS: "one to a process",
+    Isolation.ONE_AT_A_TIME: "one at a time",
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The counts cover the whole run folder, not only the last command."""
+
+    folder: Path
+    tasks: int
+    wanted: int | None
+    recordings: dict[Outcome, int]
+    forks: dict[Outcome, int]
+    spend: Spend
+    examples: dict[tuple[str, Outcome], str] = field(default_factory=dict)
+    """The detail of one lost attempt, for `recordings` or `forks` and each outcome."""
+    modes: dict[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    shortfall: str | None = None
+    """What ran out, if the command could not do all that it was asked."""
+
+    @property
+    def seeds(self) -> int:
+        return self.recordings.get(Outcome.SEED, 0)
+
+    @property
+    def traces(self) -> int:
+        return self.forks.get(Outcome.KEPT, 0)
+
+
+def counts(lab: Lab, wanted: int | None) -> Summary:
+    recordings, forks = (
+        {outcome: tally[outcome] for outcome in Outcome if tally[outcome]}
+        for tally in (lab.ledger.recordings, lab.ledger.forks)
+    )
+    return Summary(lab.store.folder, len(lab.tasks), wanted, recordings, forks, lab.broker.spend)
+
+
+def summarise(lab: Lab, wanted: int | None, shortfall: str | None, notes: list[str]) -> Summary:
+    ledger = lab.ledger
+    examples = {
+        ("forks" if attempt.injection else "recordings", attempt.outcome): attempt.detail
+        for attempt in ledger.attempts.values()
+        if attempt.detail
+    }
+    kept = ledger.having(Outcome.KEPT, forks=True)
+    modes = Counter(attempt.injection.mode for attempt in kept if attempt.injection)
+    if how := _KEPT_APART.get(lab.settings.isolation):
+        notes.append(
+            f"Runs of this program share state, so they go {how}. "
+            "It would be faster if the function built all that it changes."
+        )
+    if lab.waived:
+        notes.append(f"Replayed requests held {' and '.join(sorted(lab.waived))} that differed.")
+    named = {*(lab.gate.run or ()), *lab.gate.pure} - {"all"}
+    if unseen := sorted(named - ledger.tools - ledger.unwatched - ledger.control):
+        notes.append(f"No recording used a tool named {', '.join(unseen)}.")
+    return replace(
+        counts(lab, wanted),
+        examples=examples,
+        modes=dict(sorted(modes.items())),
+        notes=tuple(notes),
+        shortfall=shortfall,
+    )

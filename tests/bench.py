@@ -1,0 +1,80 @@
+"""Many programs on one set of workers, since starting a worker takes seconds."""
+
+import asyncio
+import itertools
+from contextlib import AsyncExitStack, contextmanager
+
+from shapes import PROGRAMS
+from simulated_model import tasks
+
+from misstep.data.attempts import Injection
+from misstep.data.records import Action, Task, ToolCall
+from misstep.data.settings import Gate
+from misstep.data.store import open_store
+from misstep.injector import forking, seeding
+from misstep.injector.lab import open_lab
+from misstep.injector.ledger import Ledger
+from misstep.injector.options import adopt, choose
+
+ALL = ("all",)
+
+
+def call(name, arguments="{}"):
+    return Action(tool_calls=(ToolCall(id="call_swapped", name=name, arguments=arguments),))
+
+
+class Bench:
+    def __init__(self, runner, lab):
+        self.wait = runner.run
+        self.lab = lab
+        self._numbers = itertools.count()
+
+    def gate(self, run, pure=()):
+        self.lab.settings = self.lab.settings.model_copy(update={"gate": Gate(run=run, pure=pure)})
+
+    def forget(self):
+        """Let nothing that one program's recordings showed help another."""
+        self.lab.store._db.execute("delete from attempts")
+        self.lab.ledger = Ledger(self.lab.store)
+
+    def task(self, program, place=0, **fields):
+        row = {**tasks(place + 1)[place], "id": f"task-{next(self._numbers)}"}
+        task = Task(**row, fields={"program": program, **fields})
+        self.lab.tasks[task.id] = task
+        return task
+
+    def record(self, program, **fields):
+        return self.wait(seeding.record(self.lab, self.task(program, **fields)))
+
+    def seed(self, program, **fields):
+        attempt = self.record(program, **fields)
+        assert attempt.outcome == "seed", attempt.detail
+        return attempt
+
+    def fork(self, seed, step, action):
+        action = Action(text=action) if isinstance(action, str) else action
+        injection = Injection(
+            seed_id=seed.id, step=step, mode="R.1", action=action, writer="test", reason="A test."
+        )
+        return self.wait(forking.fork(self.lab, injection))
+
+    def together(self, coroutines):
+        async def gather():
+            return await asyncio.gather(*coroutines)
+
+        return self.wait(gather())
+
+    def tape(self, attempt):
+        return self.lab.store.tape(attempt.id)
+
+
+@contextmanager
+def open_bench(folder, **options):
+    with open_store(folder, write=True, create=True) as store, asyncio.Runner() as runner:
+        choices = choose(f"{PROGRAMS}/dispatch.py:solve", options, None)
+        adopt(store, choices.settings, [])
+        stack = AsyncExitStack()
+        try:
+            yield Bench(runner, runner.run(stack.enter_async_context(open_lab(store, choices, options))))
+        finally:
+            runner.run(stack.aclose())

@@ -1,0 +1,24 @@
+"""The summary that accounts for every attempt."""
+
+import textwrap
+
+from misstep.injector.summary import Summary
+
+
+def account(summary: Summary) -> str:
+    made = f"{summary.seeds:,} seeds"
+    if summary.wanted:
+        made = f"{summary.traces:,} of {summary.wanted:,} traces, from {made},"
+    lines = [f"{made} in {summary.folder}"]
+    for kind, counts in (("recordings", summary.recordings), ("forks", summary.forks)):
+        if counts:
+            lines += ["", f"{sum(counts.values()):>7,} {kind}"]
+        for outcome, count in counts.items():
+            lines.append(f"{count:>7,}   {outcome}: {outcome.meaning}")
+            if example := summary.examples.get((kind, outcome)):
+                lines.append(textwrap.indent(example[:3000], " " * 12))
+    lines.append("")
+    if summary.modes:
+        lines.append("Modes: " + ", ".join(f"{m} {count:,}" for m, count in summary.modes.items()))
+    lines.append(f"Spend: {summary.spend}")
+    return "\n".join([*lines, *summary.notes])
