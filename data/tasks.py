@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from decimal import Decimal
 from pathlib import Path
@@ -158,11 +159,11 @@ def _tidy(key: object) -> str:
 
 def _text(key: str, value: object) -> str | None:
     if isinstance(value, Decimal):
-        return str(value)
+        return f"{value:f}"
     value = _json_value(key, value)
     if isinstance(value, str):
         return value if value.strip() else None
-    if value is None or value != value:  # A data frame's empty cell is NaN.
+    if value is None:
         return None
     if isinstance(value, list | dict) and key != "answer":
         raise ValueError(f'the "{key}" must be text, not a list or an object')
@@ -177,7 +178,14 @@ def _json_value(key: str, value: object) -> JsonValue:
             return item.tolist()
         raise ValueError(f'"{key}" holds a {type(item).__name__}, which is not JSON. Make it text')
 
-    plain: JsonValue = json.loads(json.dumps(value, default=convert))
+    def constant(name: str) -> None:
+        if name != "NaN":  # That is a data frame's empty cell.
+            raise ValueError(f'"{key}" holds {name}, which is not JSON. Make it text')
+
+    text = json.dumps(value, default=convert, ensure_ascii=False)
+    if re.search("[\ud800-\udfff]", text):
+        raise ValueError(f'"{key}" holds half of a surrogate pair, which is not text. Remove it')
+    plain: JsonValue = json.loads(text, parse_constant=constant)
     return plain
 
 

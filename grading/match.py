@@ -14,7 +14,7 @@ _TRUTHS = {"yes": True, "true": True, "no": False, "false": False}
 _TRUTH = re.compile(
     r"(?im)\b(?:yes\b|(?:no|true|false)(?=[\"']?(?:[.,;:!}]| [-(\u2014]|\u2014|$)))"
 )
-_FORMULA = re.compile(r"[\\^=<>*√π{}]|[\w)] ?[+/] ?[\w(]|\b[a-z] ?- ?\d|\d:\d|\w\(")
+_FORMULA = re.compile(r"[\\^=<>*√π{}]|[\w)] ?[+/] ?[\w(]|\b[a-z] ?- ?\d|\d:\d|\w\(|^\d+,\d+$")
 _SEPARATOR = re.compile(r"[,;]\s*(?:and )?| and |\n")
 
 

@@ -20,16 +20,17 @@ _OPERATOR_BEFORE = re.compile(r"(?:[+*/^÷]|[\w)] ?-| x|plus|minus|times|divided
 _OPERATOR_AFTER = re.compile(r"\)? ?(?:[-+*/^÷]|x|plus|minus|times|divided by) ?[($]*\.?\d")
 _UNEVALUATED = re.compile(
     r"(?i)\d\)? ?(?:[-+*/^÷:]|\bx|plus|minus|times|divided by|out of|over) ?[({$]*-?\d|\d!(?=.)"
-    r"|\\[a-z]|sqrt|[√π]|\b(?:pi|squared|cubed)\b|\b0[xb][\da-f]|\d,\d\d?\b|\d\.\.\."
+    r"|\\[a-z]|sqrt|[√π]|\b(?:pi|squared|cubed)\b|\b0[xb][\da-f]|\d,\d\d?(?!\d)|\d\.\.\."
+    r"|\b\w+ty[ -]0|\b0 0\b"  # Number words that we read only in part, and "nineteen ninety".
 )
 _OTHER_NUMERALS = re.compile(
     r"(?i)\b(?:half|halves|quarters?|(?:third|fourth|fifth|sixth|seventh|eighth|ninth|tenth)s?"
     r"|first|second|twelfth|\w+(?:teenth|tieth|dredth)s?|twice|thrice|doubled?|tripled?|couple|pair"
-    r"|both|decade|century|fortnight|(?-i:[IVXLCDM]{2,}))\b|[\u3400-\u9fff]"
+    r"|both|decade|century|fortnight|noon|midnight|(?-i:[IVXLCDM]{2,}))\b|[\u3400-\u9fff]"
 )
 _IMPLIED = {
     0: re.compile(r"(?i)\b(?:no|none|nothing|nobody|nil|never|not|free|empty|even|same)\b|n't"),
-    1: re.compile(r"(?i)\b(?:an?|single|once|only)\b"),
+    1: re.compile(r"(?i)\b(?:an?(?! total)|single|once|only)\b"),
 }
 _ENGLISH = re.compile(r"(?i)\b(?:the|is|are|was|will|you|this|that|it|to|have|with|looks|I)\b")
 

@@ -112,7 +112,7 @@ def _abbreviates(short: str, long: str) -> bool:
     initials = "".join(word[0] for word in words(long) if word not in _SMALL_WORDS)
     return len(initials) > 1 and any(
         capitals[:2] in initials or (len(initials) == 2 and initials in capitals)
-        for capitals in map(str.lower, re.findall(r"\b[A-Z]{2,6}\b", short.replace(".", "")))
+        for capitals in map(str.lower, re.findall(r"\b[A-Z]{2,6}(?=\d*\b)", short.replace(".", "")))
     )
 
 

@@ -94,7 +94,8 @@ class Span:
         return Span(self.source, self.start, found.start())
 
     def is_denied(self) -> bool:
-        return bool(_DENIAL_BEFORE.search(self.before) or _DENIAL_AFTER.match(self.after))
+        denied = _DENIAL_BEFORE.search(self.before) or _DENIAL_AFTER.match(self.after)
+        return bool(denied) and not self.after.endswith("?")
 
     def is_led_in(self) -> bool:
         """Whether it follows words such as "is" or "equals"."""

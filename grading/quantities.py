@@ -168,7 +168,7 @@ def _spelled(words: str) -> tuple[Fraction, Fraction]:
             if _SCALES[word] > 100:
                 total, group = total + group, 0
     digits = "".join(str(_WORDS[word]) for word in decimals.split())
-    return _exact(f"{total + group}.{digits}"), Fraction(1, 10 ** len(digits))
+    return total + group + _exact(f"0.{digits}"), Fraction(1, 10 ** len(digits))
 
 
 def _join(big: Quantity, small: Quantity) -> Quantity | None:

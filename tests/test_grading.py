@@ -118,7 +118,10 @@ UNCLEAR = {
         *["She has 43 apples after 42 days.", '{"total": 43, "count": 42}', "Total: 43\nCount: 42"],
         *["The solver said 42, but that is wrong.", r"\boxed{42} and \boxed{3}"],
         *["The total is 42. The solver's answer is 43.", "I could not find order 42."],
+        *["fourty two", "Not 42? It is."],
     ],
+    "1990": ["nineteen ninety"],
+    "3,5": ["3.5"],
     "3.14159": ["3.14", "3.1415", "π"],
     "3.14": ["3.14159", "3,14"],
     "1/3": ["0.33", "one third", "a third"],
@@ -168,7 +171,11 @@ def test_numbers_repeated_from_the_question_are_not_taken_for_the_answer():
     assert match.grade("42", answer, "How many apples has she after 3 days?") is True
 
 
-@pytest.mark.parametrize("answer", ["9" * 5000, "1e999999999", "1/0", "\ud83d", "[" * 5000])
+@pytest.mark.parametrize(
+    "answer",
+    ["9" * 5000, "1e999999999", "1/0", "\ud83d", "[" * 5000, "hundred " * 3000],
+    ids=range(6),
+)
 def test_outlandish_answers_are_never_right(answer):
     assert not match.grade("42", answer)
 
@@ -309,3 +316,13 @@ def test_tasks_that_a_built_in_grader_cannot_use_are_refused(grader, task, cause
     with pytest.raises(MisstepError, match=cause):
         grading.check_tasks(grader, [task])
     grading.check_tasks(lambda *_: True, [task])
+
+
+def test_the_manuals_table_of_verdicts_is_true():
+    manual = (Path(__file__).parents[1] / "docs/tasks.md").read_text()
+    rows = manual.split("| No verdict |\n")[1].split("\n\n")[0].splitlines()[1:]
+    assert rows
+    for row in rows:
+        [reference], *columns = (re.findall("`(.*?)`", cell) for cell in row.split("|")[1:-1])
+        for verdict, answers in zip([True, False, None], columns, strict=True):
+            assert {match.grade(reference, answer) for answer in answers} == {verdict}, row

@@ -82,6 +82,8 @@ def test_python_values_may_be_tasks_or_the_rows_of_a_data_frame():
         (LINES + '{"id": "sum", "question": "q"}', "line 3: the id 'sum' is also that of line 1"),
         (LINES + json.dumps(ROWS[1]), "line 3: this task is the same as line 2"),
         (json.dumps(ROWS, indent=2), r"line 1: .*name it \.json\."),
+        ('{"question": "q", "limit": Infinity}', 'line 1: "limit" holds Infinity'),
+        (r'{"question": "\ud83d"}', 'line 1: "question" holds half of a surrogate pair'),
         (json.dumps(ROWS), r"line 1: .*name it \.json\."),
         ('\n{"question": "é"}'.encode("cp1252"), "line 2: this is not UTF-8"),
     ],
