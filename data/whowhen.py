@@ -1,0 +1,193 @@
+"""Export to the original Who&When format, in its Algorithm-Generated shape."""
+
+import json
+import re
+import shutil
+import sys
+import tempfile
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
+from pathlib import Path
+
+from misstep import taxonomy
+from misstep.data.blobs import digest
+from misstep.data.errors import MisstepError
+from misstep.data.rows import Trace
+from misstep.data.transcript import ToolResult, Transcript, Turn
+
+_TERMINAL = ""
+"""Stands for the speaker of tool results among the agents' names."""
+_TERMINAL_NAMES = ("Computer_terminal", "Tool_output", "Environment")
+_CHECKSUM = "misstep_checksum"
+
+
+def write(traces: Iterable[Trace], to: Path) -> int:
+    """Make `to` hold `1.json` upward and nothing else. Returns the number of files."""
+    traces = list(traces)
+    names = _export_names(agent for trace in traces for agent in _agents(trace.transcript))
+    files = {f"{number}.json": trace for number, trace in enumerate(traces, 1)}
+    try:
+        _replace_export(to, ((n, _encode(n, _document(t, names))) for n, t in files.items()))
+    except OSError as error:
+        raise MisstepError(f"Cannot export to {to}: {error}. Choose another folder.") from error
+    return len(traces)
+
+
+def timeline(transcript: Transcript) -> list[tuple[Turn | None, ToolResult | None]]:
+    """Steps, as (turn, None), and tool results, as (their turn, result), as they happened."""
+    last = len(transcript.steps) - 1
+    due: dict[int, list[tuple[Turn | None, ToolResult | None]]] = {}
+    # Later steps first: an agent used as a tool gets its own results before it returns.
+    for turn in reversed(transcript.steps):
+        for result in turn.results:
+            due.setdefault(min(max(result.after_step, turn.step), last), []).append((turn, result))
+    events: list[tuple[Turn | None, ToolResult | None]]
+    events = [(None, result) for result in transcript.opening]
+    for turn in transcript.steps:
+        events += [(turn, None), *due.get(turn.step, [])]
+    return events
+
+
+def _document(trace: Trace, names: Mapping[str, str]) -> dict[str, object]:
+    task, label, transcript = trace.task, trace.label, trace.transcript
+    labelled = timeline(transcript).index((transcript.steps[label.step], None))
+    history = [
+        {"content": content, "role": role, "name": names[agent]}
+        for content, role, agent in _history(transcript)
+    ]
+    return {
+        "is_correct": False,
+        "question": task.question,
+        "question_ID": task.id,
+        "level": str(task.fields.get("level", "")),
+        "ground_truth": task.answer or "",
+        "history": history,
+        "mistake_agent": names[label.agent],
+        "mistake_step": str(labelled),
+        "mistake_reason": label.reason,
+        "system_prompt": {names[agent]: text for agent, text in transcript.instructions.items()},
+        "mistake_mode": label.mode,
+        "mistake_mode_name": taxonomy.load().mode(label.mode).name,
+        "trace_id": trace.id,
+    }
+
+
+def _history(transcript: Transcript) -> Iterator[tuple[str, str, str]]:
+    """Each entry's content, role and agent. It never sees the label."""
+    content = ""
+    for turn, result in timeline(transcript):
+        if result:
+            content = _result_text(turn, result)
+            yield content, "user", _speaker(turn, result)
+        elif turn:
+            content = turn.action.render()
+            yield content, "assistant", turn.agent
+    answer = (transcript.answer or "").strip()
+    if transcript.error:
+        yield f"The program stopped with an error: {transcript.error}", "user", _TERMINAL
+    elif not answer:
+        yield "The program returned no answer.", "user", _TERMINAL
+    elif not re.search(rf"(?<!\S){re.escape(answer)}\.?\s*(?:TERMINATE\s*)?\Z", content):
+        yield f"The program returned: {answer}", "user", _TERMINAL
+
+
+def _speaker(turn: Turn | None, result: ToolResult) -> str:
+    return _TERMINAL if turn and turn.agent == result.agent else result.agent
+
+
+def _result_text(turn: Turn | None, result: ToolResult) -> str:
+    # The arguments are repeated only where the history does not show whose result this is.
+    calls = [call.name for call in turn.action.tool_calls] if turn else []
+    is_plain = calls.count(result.tool) == 1 or (turn and turn.agent != result.agent)
+    call = result.tool if is_plain else f"{result.tool}({result.arguments})"
+    return f"{call} {'failed' if result.error else 'returned'}: {result.output}"
+
+
+def _agents(transcript: Transcript) -> set[str]:
+    return {*transcript.instructions, *(agent for _, _, agent in _history(transcript))}
+
+
+def _export_names(agents: Iterable[str]) -> dict[str, str]:
+    """The original scorer reads a name as one word, and accepts any word that contains it."""
+    words = {agent: _as_word(agent) for agent in set(agents) - {_TERMINAL}}
+    uses = Counter(words.values())
+    names: dict[str, str] = {}
+    # Longest first, so that of `solver` and `solver_2` only the first has to change.
+    for agent in sorted(words, key=lambda agent: (-len(words[agent]), agent)):
+        word = words[agent]
+        numbered = [f"{word}_{number}" for number in range(1, 10)]
+        lettered = (word + letter for letter in _letters())
+        names[agent] = _first_free(chain([word] * (uses[word] == 1), numbered, lettered), names)
+    return names | {_TERMINAL: _first_free(chain(_TERMINAL_NAMES, _letters()), names)}
+
+
+def _as_word(name: str) -> str:
+    composed = unicodedata.normalize("NFC", name)
+    unmarked = "".join(one for one in composed if unicodedata.category(one)[0] != "M")
+    return "_".join(re.findall(r"\w+", unmarked)) or "agent"
+
+
+def _letters() -> Iterator[str]:
+    return filter(str.isalpha, map(chr, range(sys.maxunicode)))
+
+
+def _first_free(candidates: Iterable[str], taken: Mapping[str, str]) -> str:
+    return next(
+        name
+        for name in candidates
+        if not any(name in other or other in name for other in taken.values())
+    )
+
+
+def _encode(name: str, document: Mapping[str, object]) -> bytes:
+    """Each file vouches for itself, so that the folder needs no manifest."""
+    # Readers would load a lone surrogate, and then fail to print it or send it to a model.
+    text = re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(document, ensure_ascii=False))
+    signed = {**json.loads(text), _CHECKSUM: digest(name + text)}
+    return json.dumps(signed, indent=4).encode() + b"\n"
+
+
+def _is_ours(path: Path) -> bool:
+    if path.suffix != ".json" or path.is_symlink() or not path.is_file():
+        return False
+    content = path.read_bytes()
+    try:
+        document = json.loads(content)
+    except ValueError:
+        return False
+    signed = isinstance(document, dict) and document.pop(_CHECKSUM, None)
+    return bool(signed) and _encode(path.name, document) == content
+
+
+def _replace_export(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
+    """Files move, not the folder, which may be a mount point or someone's working directory."""
+    is_new = not folder.exists()
+    earlier = [] if is_new else sorted(folder.iterdir())
+    if foreign := next((path for path in earlier if not _is_ours(path)), None):
+        raise MisstepError(
+            f"{folder} holds {foreign.name}, which is not an unedited file of an earlier export. "
+            "Nothing was changed. Export to a new or empty folder."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    scratch = Path(tempfile.mkdtemp(prefix=".unfinished-export-", dir=folder))
+    moves = [(path, scratch / f"earlier-{path.name}") for path in earlier]
+    started: list[tuple[Path, Path]] = []
+    try:
+        for name, content in files:
+            (scratch / name).write_bytes(content)
+            moves.append((scratch / name, folder / name))
+        for source, target in moves:
+            started.append((source, target))
+            source.rename(target)
+    except BaseException:
+        for source, target in reversed(started):
+            if not source.exists():
+                target.rename(source)
+        # Not reached if putting the earlier files back fails, so they are never lost.
+        shutil.rmtree(scratch)
+        if is_new:
+            folder.rmdir()
+        raise
+    shutil.rmtree(scratch)
