@@ -1,0 +1,184 @@
+"""Runs as they are shown in a terminal."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import takewhile, zip_longest
+
+from rich import box
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.rule import Rule
+from rich.table import Column, Table
+from rich.text import Text
+
+from misstep import taxonomy
+from misstep.data.records import Task
+from misstep.data.rows import Label
+from misstep.data.transcript import ToolResult, Transcript, Turn
+from misstep.data.whowhen import timeline
+
+# Control codes, line and direction overrides, and lone surrogates, which cannot be printed.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_TOKEN = re.compile(r"\w+(?:[.,']\w+)*|\s+|.")
+_MOST_CHARACTERS = 400
+_MOST_LINES = 8
+
+
+def plain(text: str) -> Text:
+    """Text as it is, with no markup read, and control characters spelled out."""
+    text = text.replace("\r\n", "\n").expandtabs(4)
+    return Text(_UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text), overflow="fold")
+
+
+def steps_of(transcript: Transcript) -> RenderableType:
+    """One run, with each step under the number that `--step` takes."""
+    return Group(*_events(transcript), _ending(transcript))
+
+
+def beside_seed(seed: Transcript, fork: Transcript, *, task: Task, label: Label) -> RenderableType:
+    """A fork and its seed: what they share once, then side by side from the injected step."""
+    injected = fork.steps[label.step]
+    original = _counterpart(seed, fork, injected)
+    seed_before, seed_after = _around(seed, original)
+    fork_before, fork_after = _around(fork, injected)
+    pairs = zip(seed_before, fork_before, strict=False)
+    shared = [ours for ours, _ in takewhile(lambda pair: pair[0].same_as(pair[1]), pairs)]
+
+    columns = (Column(name, ratio=1, overflow="fold") for name in ("Seed", "Fork"))
+    table = Table(*columns, box=box.MINIMAL, expand=True, show_edge=False, pad_edge=False)
+    for row in zip_longest(seed_before[len(shared) :], fork_before[len(shared) :]):
+        table.add_row(*row)
+    removed, added = _diff(original.action.render(), injected.action.render())
+    table.add_row(
+        _Entry(_heading(original, " (original)"), removed),
+        _Entry(_heading(injected, " (injected)"), added),
+    )
+    for row in zip_longest(seed_after, fork_after):
+        table.add_row(*row)
+    table.add_section()
+    table.add_row(_ending(seed), _ending(fork))
+
+    prefix: list[RenderableType] = [Rule("Both runs", style="dim"), *shared] if shared else []
+    legend = Rule(Text("[-taken out-]  {+put in+}"), style="dim")
+    return Group(_facts(task, label), *prefix, legend, table)
+
+
+class _Entry:
+    """A heading with text indented under it."""
+
+    def __init__(self, heading: Text, body: Text) -> None:
+        self.heading, self.body = heading, body
+
+    def __rich__(self) -> RenderableType:
+        return Group(self.heading, Padding(self.body, (0, 0, 0, 3), expand=False))
+
+    def same_as(self, other: "_Entry") -> bool:
+        return (self.heading, self.body) == (other.heading, other.body)
+
+
+def _facts(task: Task, label: Label) -> Table:
+    mode = f"{label.mode} {taxonomy.load().mode(label.mode).name}"
+    facts = Table.grid(Column(style="bold", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
+    facts.add_row("Task", _shortened(f"{task.id}: {task.question}"))
+    if task.answer is not None:
+        facts.add_row("Reference", _shortened(task.answer))
+    facts.add_row("Injected", plain(f"step {label.step}, {label.agent}, {mode}"))
+    facts.add_row("Reason", plain(label.reason))
+    return facts
+
+
+def _counterpart(seed: Transcript, fork: Transcript, injected: Turn) -> Turn:
+    """The seed's step that was replaced. Parallel branches may have given it another number."""
+    earlier = sum(turn.agent == injected.agent for turn in fork.steps[: injected.step])
+    return [turn for turn in seed.steps if turn.agent == injected.agent][earlier]
+
+
+def _around(transcript: Transcript, turn: Turn) -> tuple[list[_Entry], list[_Entry]]:
+    index, events = timeline(transcript).index((turn, None)), list(_events(transcript))
+    return events[:index], events[index + 1 :]
+
+
+def _events(transcript: Transcript) -> Iterator[_Entry]:
+    for turn, result in timeline(transcript):
+        if result:
+            yield _Entry(_result_heading(turn, result), _shortened(result.output))
+        elif turn:
+            inside = "" if turn.parent is None else f" (inside step {turn.parent})"
+            yield _Entry(_heading(turn, inside), _shortened(turn.action.render()))
+
+
+def _heading(turn: Turn, note: str) -> Text:
+    heading = plain(f"{turn.step:<2} {turn.agent}{note}")
+    heading.stylize("bold")
+    return heading
+
+
+def _result_heading(turn: Turn | None, result: ToolResult) -> Text:
+    runner = f", run by {result.agent}," if turn and result.agent != turn.agent else ""
+    heading = plain(f"-> {result.tool}{runner} {'failed' if result.error else 'returned'}")
+    heading.stylize("red" if result.error else "cyan")
+    return heading
+
+
+def _ending(transcript: Transcript) -> _Entry:
+    if transcript.error:
+        return _Entry(Text("Error", "bold red"), _shortened(transcript.error))
+    return _Entry(Text("Final answer", "bold"), _shortened(transcript.answer or ""))
+
+
+def _shortened(text: str) -> Text:
+    return _ends(text.strip("\n"), _MOST_CHARACTERS) if text.strip() else Text("(empty)", "dim")
+
+
+def _ends(text: str, most: int) -> Text:
+    """The start and the end of a long text, around a count of what is left out."""
+    lines = _MOST_LINES // 2
+    head = "\n".join(text[: most // 2].split("\n")[:lines])
+    tail = "\n".join(text[-most // 2 :].split("\n")[-lines:])
+    # Part of a word, or worse of a number, would read as a different one.
+    head, tail = re.sub(r"\s\S{0,20}\Z", "", head), re.sub(r"\A\S{0,20}\s", "", tail)
+    hidden = len(text) - len(head) - len(tail)
+    gap = f" [... {hidden:,} characters ...] "
+    if hidden <= len(gap):
+        return plain(text)
+    return Text.assemble(plain(head), (gap, "dim"), plain(tail), overflow="fold")
+
+
+def _diff(old: str, new: str) -> tuple[Text, Text]:
+    """Both texts with their differences marked, in a way that needs no colour."""
+    left, right = plain(""), plain("")
+    for removed, added in _stretches(old, new):
+        if removed == added:
+            left.append(_ends(removed, _MOST_CHARACTERS // 2))
+            right.append(_ends(added, _MOST_CHARACTERS // 2))
+            continue
+        if removed:
+            left.append(plain(f"[-{removed}-]").plain, "bold red")
+        if added:
+            right.append(plain(f"{{+{added}+}}").plain, "bold green")
+    return left or _shortened(""), right or _shortened("")
+
+
+def _stretches(old: str, new: str) -> list[tuple[str, str]]:
+    """Both texts cut into pairs of stretches that are in turn the same and different."""
+    ours, theirs = _TOKEN.findall(old), _TOKEN.findall(new)
+    # The matcher skips common tokens, so it would miss the equal ends of a repetitive text.
+    start = _equal_run(ours, theirs)
+    end = _equal_run(ours[start:][::-1], theirs[start:][::-1])
+    head, tail = "".join(ours[:start]), "".join(ours[len(ours) - end :])
+    ours, theirs = ours[start : len(ours) - end], theirs[start : len(theirs) - end]
+    middle: list[tuple[str, str]] = []
+    for _, a, b, c, d in SequenceMatcher(None, ours, theirs).get_opcodes():
+        pair = "".join(ours[a:b]), "".join(theirs[c:d])
+        # Changes with only a space between them read better as one.
+        if len(middle) > 1 and middle[-1] == (" ", " "):
+            middle.pop()
+            removed, added = middle.pop()
+            pair = f"{removed} {pair[0]}", f"{added} {pair[1]}"
+        middle.append(pair)
+    return [(head, head), *middle, (tail, tail)]
+
+
+def _equal_run(ours: list[str], theirs: list[str]) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, ours, theirs)))
