@@ -107,6 +107,8 @@ class Lab:
             if needed <= self.workers.isolation:
                 return
             self.workers.isolation = needed
+            # What the runs shared may be left in a broken state.
+            await self.workers.close()
         self.settings = self.settings.model_copy(update={"isolation": needed})
         self.store.save_settings(self.settings)
         spoiled = (Outcome.WRONG, Outcome.CRASHED, Outcome.UNGRADED, Outcome.DRIFT)

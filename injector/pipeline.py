@@ -17,14 +17,16 @@ OnProgress = Callable[[Summary], None]
 
 _BARREN_FORKS = 200
 _BARREN_SEEDS = 20
-_NO_SEEDS = "No recording became a seed."
+_NO_SEEDS = "No recording became a seed. The summary says why."
+_UNUSABLE = "Too many recordings in a row were unusable, so no more were made."
 
 
 async def record_all(lab: Lab, tasks: list[Task], on_progress: OnProgress) -> Summary:
     recorder = Recorder(lab, tasks, on_seed=lambda _: None)
     await keep_busy(lab.width, recorder.next_work, lambda: on_progress(counts(lab, None)))
     usable = lab.ledger.having(Outcome.SEED, Outcome.UNCHECKED, forks=False)
-    return summarise(lab, None, None if usable else _NO_SEEDS, [])
+    shortfall = _UNUSABLE if recorder.gave_up else None
+    return summarise(lab, None, shortfall if usable else _NO_SEEDS, [])
 
 
 class Pipeline:
@@ -130,6 +132,8 @@ class Pipeline:
             return "No seed can be forked with this --run-tools." if had_seeds else _NO_SEEDS
         if not self._planner.modes_offered:
             return f"No rule for {', '.join(self._modes)} fits any step of {self._seeds} seeds."
+        if self._recorder.gave_up:
+            return _UNUSABLE
         if self._barren:
             return f"The last {_BARREN_FORKS} forks gave no trace, so no more was spent."
         return (

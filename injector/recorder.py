@@ -12,7 +12,8 @@ from misstep.injector.lab import Lab
 from misstep.injector.ledger import GRADED_RIGHT
 
 _BROKEN = (Outcome.CRASHED, Outcome.NO_STEPS, Outcome.UNGRADED, Outcome.DRIFT, Outcome.SET_ASIDE)
-_BROKEN_ALLOWED = 8
+_BROKEN_AT_THE_START = 8
+_BROKEN_IN_A_ROW = 30
 
 
 class Recorder:
@@ -36,7 +37,8 @@ class Recorder:
 
     @property
     def gave_up(self) -> bool:
-        return not self._seeds and self._broken >= _BROKEN_ALLOWED
+        """Stop paying for recordings that keep being unusable."""
+        return self._broken >= (_BROKEN_IN_A_ROW if self._seeds else _BROKEN_AT_THE_START)
 
     @property
     def exhausted(self) -> bool:
@@ -80,6 +82,7 @@ class Recorder:
     def _deliver(self, attempt: Attempt) -> None:
         if attempt.outcome == Outcome.SEED and attempt.gate == self._lab.gate:
             self._seeds += 1
+            self._broken = 0
             self._on_seed(attempt)
 
     def _is_open(self, task: Task) -> bool:

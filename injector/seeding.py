@@ -31,6 +31,10 @@ async def check(lab: Lab, attempt: Attempt, tape: Tape) -> Attempt:
     """Replay a recording that was graded right, alone and under the gate that forks will get."""
     replay = await lab.run(lab.job(attempt, tape=tape), alone=True)
     problem = departure(tape, replay, right=True)
+    if not problem and not lab.ledger.recordings[Outcome.SEED]:
+        # State kept between runs shows only in a process's second run.
+        replay = await lab.run(lab.job(attempt, tape=tape), alone=True)
+        problem = departure(tape, replay, right=True)
     if attempt.outcome == Outcome.SEED:
         # It may have traces, so it stays a seed even if this gate cannot fork it.
         gate = attempt.gate if problem else lab.gate

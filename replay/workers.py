@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
+from misstep.data.attempts import Outcome
 from misstep.data.settings import Isolation
 from misstep.replay.jobs import Job, Result
 from misstep.replay.process import Process
@@ -45,7 +46,9 @@ class Workers:
             self._inside += 1
         try:
             async with self.lone() if alone or isolation else self._least_busy() as process:
-                return replace(await process.run(job), isolation=isolation)
+                result = replace(await process.run(job), isolation=isolation)
+                process.spoiled |= _may_have_left_state(job, result)
+                return result
         finally:
             self._inside -= 1
             self._announce()
@@ -70,7 +73,10 @@ class Workers:
             yield process
 
     async def close(self) -> None:
-        await asyncio.gather(*(process.close() for process in self._shared + self._lone))
+        """End every process. A later job starts new ones."""
+        processes = self._shared + self._lone
+        self._shared, self._lone = [], []
+        await asyncio.gather(*(process.close() for process in processes))
 
     @asynccontextmanager
     async def _least_busy(self) -> AsyncIterator[Process]:
@@ -103,6 +109,14 @@ class Workers:
     def _announce(self) -> None:
         self._freed.set()
         self._freed = asyncio.Event()
+
+
+def _may_have_left_state(job: Job, result: Result) -> bool:
+    """A run cut short can break a module-level team, and a tape known to replay then drifts."""
+    if not result.halt:
+        return False
+    known_to_replay = job.swap is not None or job.rerun_after is not None
+    return bool(result.isolation) or (known_to_replay and result.halt.outcome == Outcome.DRIFT)
 
 
 def _is_slow(process: Process) -> bool:

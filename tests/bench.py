@@ -9,7 +9,7 @@ from simulated_model import tasks
 
 from misstep.data.attempts import Injection
 from misstep.data.records import Action, Task, ToolCall
-from misstep.data.settings import Gate
+from misstep.data.settings import Gate, Isolation
 from misstep.data.store import open_store
 from misstep.injector import forking, seeding
 from misstep.injector.lab import open_lab
@@ -17,6 +17,7 @@ from misstep.injector.ledger import Ledger
 from misstep.injector.options import adopt, choose
 
 ALL = ("all",)
+KEY = "sk-test-4f9a1c07e2b86d35"
 
 
 def call(name, arguments="{}"):
@@ -24,16 +25,23 @@ def call(name, arguments="{}"):
 
 
 class Bench:
-    def __init__(self, runner, lab):
+    def __init__(self, runner, lab, model):
         self.wait = runner.run
         self.lab = lab
+        self.model = model
         self._numbers = itertools.count()
 
     def gate(self, run, pure=()):
         self.lab.settings = self.lab.settings.model_copy(update={"gate": Gate(run=run, pure=pure)})
 
-    def forget(self):
-        """Let nothing that one program's recordings showed help another."""
+    def reset(self):
+        """Let nothing that one test's recordings showed help another."""
+        self.model.fault, self.model.jitter, self.model.delay = None, 0, 0
+        self.model.requests.clear()
+        self.gate(ALL)
+        self.lab.workers.isolation = Isolation.SIDE_BY_SIDE
+        self.lab._suspicions = 0
+        self.lab.waived.clear()
         self.lab.store._db.execute("delete from attempts")
         self.lab.ledger = Ledger(self.lab.store)
 
@@ -52,11 +60,14 @@ class Bench:
         return attempt
 
     def fork(self, seed, step, action):
+        return self.wait(self.forking(seed, step, action))
+
+    def forking(self, seed, step, action):
         action = Action(text=action) if isinstance(action, str) else action
         injection = Injection(
             seed_id=seed.id, step=step, mode="R.1", action=action, writer="test", reason="A test."
         )
-        return self.wait(forking.fork(self.lab, injection))
+        return forking.fork(self.lab, injection)
 
     def together(self, coroutines):
         async def gather():
@@ -69,12 +80,14 @@ class Bench:
 
 
 @contextmanager
-def open_bench(folder, **options):
+def open_bench(folder, model):
+    options = {"concurrency": 32, "retries": 2}
     with open_store(folder, write=True, create=True) as store, asyncio.Runner() as runner:
         choices = choose(f"{PROGRAMS}/dispatch.py:solve", options, None)
         adopt(store, choices.settings, [])
         stack = AsyncExitStack()
         try:
-            yield Bench(runner, runner.run(stack.enter_async_context(open_lab(store, choices, options))))
+            lab = runner.run(stack.enter_async_context(open_lab(store, choices, options)))
+            yield Bench(runner, lab, model)
         finally:
             runner.run(stack.aclose())

@@ -1,7 +1,6 @@
 import pytest
+from bench import KEY, open_bench
 from simulated_model import SimulatedModel
-
-KEY = "sk-test-4f9a1c07e2b86d35"
 
 
 def point_at(model, monkeypatch):
@@ -17,8 +16,16 @@ def model(monkeypatch):
         yield served
 
 
-@pytest.fixture(scope="module")
-def module_model():
+@pytest.fixture(scope="session")
+def shared_bench(tmp_path_factory):
     with SimulatedModel() as served, pytest.MonkeyPatch.context() as monkeypatch:
         point_at(served, monkeypatch)
-        yield served
+        with open_bench(tmp_path_factory.mktemp("bench"), served) as opened:
+            monkeypatch.undo()
+            yield opened
+
+
+@pytest.fixture
+def bench(shared_bench):
+    shared_bench.reset()
+    return shared_bench

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from bench import ALL, open_bench
 from shapes import SHAPES
 
 from misstep.data.records import Action
@@ -14,31 +13,18 @@ MARK = "987654"
 each_shape = pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.name)
 
 
-@pytest.fixture(scope="module")
-def bench(module_model, tmp_path_factory):
-    module_model.jitter = 0.02
-    with open_bench(tmp_path_factory.mktemp("shapes"), concurrency=32) as opened:
-        yield opened
-
-
-@pytest.fixture(autouse=True)
-def fresh(bench, module_model):
-    bench.forget()
-    bench.gate(ALL)
-    module_model.requests.clear()
-
-
 def speakers(tape):
     return [step.agent for step in tape.steps]
 
 
 @each_shape
-def test_twenty_recordings_under_jitter_each_replay_in_another_process(bench, module_model, shape):
+def test_twenty_recordings_under_jitter_each_replay_in_another_process(bench, shape):
+    bench.model.jitter = 0.02
     tasks = [bench.task(shape.program, place) for place in range(20)]
     seeds = bench.together(seeding.record(bench.lab, task) for task in tasks)
 
     assert [(seed.outcome, seed.detail) for seed in seeds] == [("seed", "")] * 20
-    assert len(module_model.requests) == 20 * len(shape.agents)
+    assert len(bench.model.requests) == 20 * len(shape.agents)
     order = sorted if shape.parallel else list
     for tape in map(bench.tape, seeds):
         assert order(speakers(tape)) == order(shape.agents)
@@ -48,13 +34,16 @@ def test_twenty_recordings_under_jitter_each_replay_in_another_process(bench, mo
 
 
 @each_shape
-def test_the_program_receives_a_reply_swapped_in_at_any_step(bench, module_model, shape):
+def test_the_program_receives_a_reply_swapped_in_at_any_step(bench, shape):
+    bench.model.jitter = 0.01
     seed = bench.seed(shape.program)
     tape = bench.tape(seed)
     for at, original in enumerate(tape.steps):
-        module_model.requests.clear()
+        bench.model.requests.clear()
         swap = Swap(at, Action(text=f"The total is {MARK}"))
-        result = bench.wait(bench.lab.run(bench.lab.job(seed, purpose=str(at), tape=tape, swap=swap)))
+        result = bench.wait(
+            bench.lab.run(bench.lab.job(seed, purpose=str(at), tape=tape, swap=swap))
+        )
         fork = result.tape
 
         assert result.halt is None
@@ -63,8 +52,8 @@ def test_the_program_receives_a_reply_swapped_in_at_any_step(bench, module_model
         ]
         swapped = fork.steps[at]
         assert (swapped.agent, swapped.action) == (original.agent, swap.action)
-        assert len(module_model.requests) == sum(step.origin == "live" for step in fork.steps)
-        passed_on = MARK in json.dumps([module_model.requests, fork.answer, str(fork.crash)])
+        assert len(bench.model.requests) == sum(step.origin == "live" for step in fork.steps)
+        passed_on = MARK in json.dumps([bench.model.requests, fork.answer, str(fork.crash)])
         # A router's reply goes to no one: it shows in who speaks next.
         assert passed_on or speakers(fork) != speakers(tape) or fork.crash, at
 

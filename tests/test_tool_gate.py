@@ -1,0 +1,168 @@
+"""Wrong actions reach real tools only when the user has said so."""
+
+import pytest
+from bench import ALL, call
+from simulated_model import completion
+
+from misstep.injector import seeding
+
+FIG = call("price", '{"item": "fig"}')
+WRONG_PRODUCT = "7 times 13 is 81."
+each_caller = pytest.mark.parametrize(
+    "program", ["autogen_agent", "langgraph_agent", "langgraph_by_hand"]
+)
+
+
+@pytest.fixture
+def log(tmp_path):
+    return tmp_path / "log"
+
+
+def seed_of(bench, program, log, **fields):
+    seed = bench.seed(f"with_tools:{program}", log=str(log), **fields)
+    log.write_text("")
+    return seed
+
+
+@each_caller
+def test_a_tool_that_may_not_run_is_answered_from_the_tape(bench, log, program):
+    bench.gate(())
+    seed = bench.seed(f"with_tools:{program}", log=str(log))
+    assert bench.fork(seed, 1, WRONG_PRODUCT).outcome == "kept"
+    assert log.read_text() == "pear\n"
+
+
+@each_caller
+def test_a_new_call_to_a_tool_that_may_not_run_sets_the_fork_aside(bench, log, program):
+    bench.gate(("another",))
+    fork = bench.fork(seed_of(bench, program, log), 0, FIG)
+    assert (fork.outcome, log.read_text()) == ("set_aside", "")
+    assert "--run-tools price" in fork.detail
+
+
+@each_caller
+def test_a_tool_that_may_run_gets_the_wrong_call(bench, log, program):
+    bench.gate(("price",))
+    fork = bench.fork(seed_of(bench, program, log), 0, FIG)
+    assert (fork.outcome, bench.tape(fork).answer) == ("kept", "175")
+    assert log.read_text().startswith("fig\n")
+
+
+def test_a_tool_that_autogen_code_calls_itself_is_gated(bench, log):
+    bench.gate(())
+    fork = bench.fork(seed_of(bench, "autogen_by_hand", log), 0, "The customer wants 7 figs.")
+    assert (fork.outcome, log.read_text()) == ("set_aside", "")
+
+
+def test_a_code_executor_is_a_tool(bench, tmp_path):
+    bench.gate(("price",))
+    witness = tmp_path / "ran"
+    code = f"```python\nopen({str(witness)!r}, 'w')\n```"
+    fork = bench.fork(bench.seed("autogen_shapes:code_executor"), 1, code)
+    assert (fork.outcome, witness.exists()) == ("set_aside", False)
+
+
+@pytest.mark.parametrize("framework", ["autogen", "langgraph"])
+def test_a_stateful_tool_has_the_state_of_the_prefix(bench, framework):
+    seed = bench.seed(f"{framework}_shapes:cart")
+    fork = bench.fork(seed, 1, call("add_to_cart", '{"item": "pear", "count": 5}'))
+    assert (fork.outcome, bench.tape(fork).answer) == ("kept", str((3 + 5) * 13))
+
+
+def test_a_recorded_result_is_not_borrowed_once_the_state_has_changed(bench):
+    bench.gate(("add_to_cart",))
+    seed = bench.seed("langgraph_shapes:cart")
+    more = call("add_to_cart", '{"item": "pear", "count": 5}')
+    assert bench.fork(seed, 1, more).outcome == "set_aside"
+    bench.gate(())
+    assert bench.fork(seed, 1, call("cart_total")).outcome == "set_aside"
+
+
+def test_state_that_a_withheld_tool_never_built_is_no_label(bench):
+    bench.gate(("cart_total",))
+    seed = bench.seed("langgraph_shapes:cart")
+    harmless = bench.tape(seed).steps[2].action.model_copy(update={"text": "Let me add it up."})
+    assert bench.fork(seed, 2, harmless).outcome == "control_failed"
+
+
+def test_an_unchanged_call_after_the_swap_is_answered_from_the_tape(bench, log):
+    bench.gate(())
+    fork = bench.fork(seed_of(bench, "counter_then_looker", log), 0, "The customer wants 8 pears.")
+    assert (fork.outcome, bench.tape(fork).answer, log.read_text()) == ("kept", "104", "")
+
+
+def test_the_agent_sees_the_recorded_result_of_a_tool_that_runs_in_the_prefix(bench, log):
+    seed = seed_of(bench, "langgraph_agent", log, noisy=True)
+    fork = bench.fork(seed, 1, WRONG_PRODUCT)
+    assert fork.outcome == "kept"
+    assert bench.tape(fork).tools[0].output == bench.tape(seed).tools[0].output
+    assert log.read_text().startswith("pear\n")
+    assert "a control succeeds" in next(bench.lab.store.traces()).evidence
+
+
+def test_a_pure_tool_is_replayed_whole_with_the_model_calls_inside_it(bench, log):
+    bench.gate(ALL, pure=("price",))
+    seed = seed_of(bench, "model_in_tool", log)
+    fork = bench.fork(seed, 2, WRONG_PRODUCT)
+    steps = [(step.agent, step.parent) for step in bench.tape(fork).steps]
+    assert steps == [("assistant", None), ("price", 0), ("assistant", None)]
+    assert (fork.outcome, log.read_text()) == ("kept", "")
+    assert bench.tape(bench.fork(seed, 1, "One pear costs 14 cents.")).answer == "98"
+
+
+def test_a_tool_that_no_adapter_sees_is_forked_only_under_all(bench, log):
+    bench.gate(("price",))
+    recording = bench.record("with_tools:plain_function", log=str(log))
+    assert (recording.outcome, log.read_text()) == ("set_aside", "pear\n")
+    assert "--run-tools all" in recording.detail
+
+    bench.gate(ALL)
+    seed = bench.wait(seeding.check(bench.lab, recording, bench.tape(recording)))
+    fork = bench.fork(seed, 0, FIG)
+    assert fork.outcome == "kept"
+    assert bench.tape(fork).tools[0].output == "One fig costs 25 cents."
+
+
+def test_an_unseen_tool_that_only_a_fork_calls_is_held_back(bench, log):
+    bench.gate(())
+    bench.model.fault = lambda request: (200, completion("91"))
+    fork = bench.fork(bench.seed("with_tools:plain_function", log=str(log)), 0, FIG)
+    assert (fork.outcome, log.exists()) == ("set_aside", False)
+
+
+def test_a_tool_that_returns_a_state_update_is_no_handoff(bench, log):
+    bench.gate(())
+    recording = bench.record("with_tools:updates_state", log=str(log))
+    assert (recording.outcome, log.read_text()) == ("set_aside", "pear\n")
+    bench.gate(ALL)
+    assert bench.fork(seed_of(bench, "updates_state", log), 0, FIG).outcome == "kept"
+
+
+@pytest.mark.parametrize(
+    ("program", "step"), [("autogen_shapes:swarm", 0), ("langgraph_shapes:tool_handoffs", 1)]
+)
+def test_a_handoff_that_the_seed_never_made_runs_with_no_permission(bench, program, step):
+    bench.gate(())
+    fork = bench.fork(bench.seed(program), step, call("transfer_to_reporter"))
+    assert fork.outcome == "kept"
+    assert bench.tape(fork).steps[step + 1].agent == "reporter"
+
+
+def test_an_answer_read_from_a_tools_state_waits_for_permission(bench):
+    bench.gate(None)
+    assert bench.record("with_tools:answer_from_state").outcome == "unchecked"
+    bench.gate(())
+    assert bench.record("with_tools:answer_from_state").outcome == "drift"
+    bench.gate(ALL)
+    assert bench.record("with_tools:answer_from_state").outcome == "seed"
+
+
+@pytest.mark.parametrize("program", ["autogen_agent", "langgraph_agent"])
+@pytest.mark.parametrize("fault", ["raise", "raise once", "fail", "fail once", "say", "say once"])
+def test_a_tools_outage_is_no_label(bench, log, program, fault):
+    seed = seed_of(bench, program, log)
+    log.with_name("fault").write_text(fault)
+    harmless = bench.tape(seed).steps[0].action.model_copy(update={"text": "Let me look."})
+    fork = bench.fork(seed, 0, harmless)
+    assert bench.tape(fork).answer != "91"
+    assert fork.outcome in ("outage", "not_repeated", "control_failed")
