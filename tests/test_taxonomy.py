@@ -1,5 +1,6 @@
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -45,3 +46,12 @@ def test_an_unknown_name_is_answered_with_the_valid_ones(name):
         load().select([name])
     with pytest.raises(ValueError, match=r"P\.1, P\.2.*C\.3"):
         load().mode(name)
+
+
+def test_the_manual_lists_each_mode_as_the_data_file_has_it():
+    manual = (Path(__file__).parents[1] / "docs" / "modes.md").read_text(encoding="utf-8")
+    table = manual.partition("## Rule writers")[0]
+    assert re.findall(r"^\| [A-Z]+\.\d .*", table, re.MULTILINE) == [
+        f"| {mode.code} | {mode.name} | {mode.family} | {mode.description} | {mode.boundary} |"
+        for mode in load().modes
+    ]

@@ -28,13 +28,16 @@ _EQUALS = re.compile(
 )
 _GOES_ON = re.compile(r"[a-z(]|[%)]*\s*(?:[-+/\u00d7]|\*(?!\*)|x |\\times|\\cdot)\s*[$(\\]*[\d.]")
 _UNIT = re.compile(r"\\text\{[^}]*\}|/ ?[A-Za-z]+|[A-Za-z$\\'\u20ac\u00a3]+\.?|\*\*")
+_OPERATION = re.compile(
+    r"[\d)}%] ?(?:[a-z]+ )?(?:[-+*/x\u00d7\u00f7]|\\times|\\cdot) ?[\\$(]*\d|\\frac\{\d"
+)
 _MAX_OPERANDS = 24
 
 
 @dataclass(frozen=True)
 class Equation:
     formula: ast.expr
-    """With the names n0, n1, ... for the operands."""
+    """With the names n0_, n1_, ... for the operands."""
     operands: tuple[Fact, ...]
     result: Fact
 
@@ -61,7 +64,7 @@ def equations(facts: Sequence[Fact]) -> Iterator[Equation]:
             symbols = _symbols(_EQUALS.sub("", gap) if right is result else gap)
             if right is not result and not re.fullmatch(r"[()/0-9]*[-+*/]\(*", symbols):
                 break
-            formula, right = f"n{len(operands)}{symbols}{formula}", left
+            formula, right = f"n{len(operands)}_{symbols}{formula}", left
             operands.append(left)
             found = _checked(formula, tuple(operands), result) or found
         if found:
@@ -70,10 +73,9 @@ def equations(facts: Sequence[Fact]) -> Iterator[Equation]:
 
 def follows_operator(fact: Fact) -> bool:
     """Whether it stands as the result of arithmetic, even such as we cannot evaluate."""
-    left, sign, gap = fact.lead.rpartition("=")
-    has_operation = re.search(r"[\d)}]\s*(?:[a-z]+ )?(?:[-+*/\u00d7\u00f7]|\\times|\\cdot)", left)
-    is_result = sign and not gap.strip(" $*\\") and not _GOES_ON.match(fact.after())
-    return bool(is_result and (has_operation or "\\frac" in left))
+    left, sign, gap = fact.lead.rpartition(" =")
+    is_result = sign and not gap.strip(" -$*\\") and not _GOES_ON.match(fact.after())
+    return bool(is_result and _OPERATION.search(left[-80:]))
 
 
 def one_step_results(values: Collection[Decimal]) -> set[Decimal]:
@@ -117,7 +119,7 @@ def _symbols(gap: str) -> str:
 
 
 def _checked(formula: str, operands: tuple[Fact, ...], result: Fact) -> Equation | None:
-    if len(operands) < 2 or not re.fullmatch(r"(?:n?\d+|[-+*/)]|(?<![\d)])\()++", formula):
+    if len(operands) < 2 or not re.fullmatch(r"(?:n\d+_|/100|[-+*/)]|(?<![_0)])\()++", formula):
         return None
     try:
         tree = ast.parse("(" * (formula.count(")") - formula.count("(")) + formula, mode="eval")
@@ -132,7 +134,7 @@ def _checked(formula: str, operands: tuple[Fact, ...], result: Fact) -> Equation
 def _evaluate(node: ast.expr, values: Sequence[Decimal]) -> Decimal:
     match node:
         case ast.Name(id=name):
-            return values[int(name[1:])]
+            return values[int(name[1:-1])]
         case ast.Constant(value=int(constant)):
             return Decimal(constant)
         case ast.BinOp(left, op, right) if type(op) in _OPERATIONS:

@@ -12,8 +12,8 @@ def edits(reading: Reading) -> Iterator[Edit]:
     origins = Origins(reading)
     computed = (
         mentions
-        for key, mentions in reading.mentions.items()
-        if origins.of(key) == "computed"
+        for mentions in reading.candidates
+        if origins.of(mentions[0].key) == "computed"
         and not any(fact.piece.form == "code" for fact in mentions)
         and not all(ASIDE.match(fact.piece.key) for fact in mentions)
     )

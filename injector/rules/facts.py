@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     r"(?P<label>https?://[^\s)\"']+|\bv?\d{1,4}(?:\.\d+){2,}|\b\d{1,4}(?:st|nd|rd|th)\b|\b\d{3}0s\b"
     r"|\b[\w-]{1,60}\.(?:csv|json|txt|pdf|xlsx?|png|jpe?g|mp[34]|py|html?|docx|zip)\b|\d{16,})"
     r"|(?P<date>\b\d{4}-\d\d-\d\d(?!\d)|\b\d\d?/\d\d?/\d{4}\b)"
-    r"|(?P<time>\b\d\d?:\d\d(?::\d\d)?(?!\d))"
+    r"|(?P<time>\b\d\d?:\d\d(?::\d\d)?(?:\.\d+)?(?!\d))"
     r"|(?P<id>\b(?:[A-Z]+-|[A-Za-z]{3,}-|(?![xX]\d)[A-Za-z_]+)\d[\w-]*"
     r"|\b0\d+\b|\b\d+[a-fA-Z]+\d\w*)"
     rf"|(?P<number>{NUMBER})"
@@ -48,13 +48,16 @@ _MONTH_BEFORE, _MONTH_AFTER = re.compile(rf"\b{_MONTH}\.? $"), re.compile(rf" {_
 _LIST_MARK = re.compile(r"[.):]\**\s")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.(?=\s[a-z]))\s+|\n")
 _INTENT = re.compile(
-    r"\b(?:please|let['\u2019]s|let (?:us|me)|(?:I|we)(?:['\u2019]ll| will| need| should| can| must)"
-    r"|need(?:s|ed)? to|going to|if|whether|suppose|assum\w+|e\.g|for example|such as|should)\b"
-    r"|^[\W\d]*(?:(?:now|next|then|first|finally),? )?(?:to|search|find|look|check|verify|identify"
-    r"|determine|calculate|compute|use|visit|open|click|extract|list|get|ask|confirm|ensure|provide"
+    r"\b(?:please|let['\u2019]s|let (?:us|me)"
+    r"|(?:I|we)(?:['\u2019]ll| will| need| should| can| must)"
+    r"|need(?:s|ed)? to|going to|if|whether|suppose|assum\w+"
+    r"|e\.g|for example|such as|should)\b"
+    r"|^[\W\d]*(?:(?:now|next|then|first|finally),? )?(?:to|search|find|look|check|verify"
+    r"|identify|try|determine|calculate|compute|use|visit|open|click|extract|list|get"
+    r"|ask|confirm|ensure|provide"
     r"|review|compare|count|locate|gather|collect|analy[sz]e|filter|run|write|navigate|access"
     r"|multiply|divide|add|subtract|retrieve|obtain|convert|perform|go|select|read|return)(?:ing)?\b"
-    r"|^\s*#{1,3} |\?\W*$",
+    r"|^\s*#{1,3} |^\W*step \d|\?\W*$",
     re.IGNORECASE,
 )
 
@@ -132,8 +135,19 @@ def known_words(piece: Piece) -> Iterator[Fact]:
             yield Fact(piece, match.start(), text, "word", text.lower())
 
 
+def stands_alone(word: Fact) -> bool:
+    """Whether it is not part of a longer name, as York is in New York Stock Exchange."""
+    is_after_name = re.search(r"(?:\w [A-Z]\w+|\bNew|\bSt\.) (?:of )?$", word.before())
+    return not (is_after_name or re.match(" [A-Z]", word.after())) or word.text in kinds()["month"]
+
+
 def words_in(text: str) -> set[str]:
     return set(_WORD.findall(text.lower()))
+
+
+def codes_in(text: str) -> set[str]:
+    """Its dates, times, ids and the like, in lower case."""
+    return {match[0].lower() for match in _TOKEN.finditer(text) if not match["number"]}
 
 
 def values_in(text: str) -> set[Decimal]:

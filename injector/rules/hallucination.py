@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from misstep.injector.rules.facts import Fact, kinds, to_decimal, word_kinds
+from misstep.injector.rules.facts import Fact, kinds, stands_alone, to_decimal, word_kinds
 from misstep.injector.rules.origins import SETTING, Origins
 from misstep.injector.rules.reading import Edit, Reading, by_key, in_turns, quoted
 from misstep.injector.rules.replacing import occurrences, replace_facts
@@ -30,27 +30,41 @@ def edits(reading: Reading) -> Iterator[Edit]:
     origins = Origins(reading)
     stated = [
         mentions
-        for mentions in [*reading.mentions.values(), *_names(reading)]
+        for mentions in [*reading.candidates, *_names(reading)]
         if any(map(reading.is_claimed, mentions[:8]))
         and not any(f.piece.form == "code" or SETTING.search(f.piece.key) for f in mentions)
+        and not reading.is_embedded(mentions[0])
         and (mentions[0].kind == "word" or _is_reported(origins, mentions[0]))
     ]
     return in_turns(_misstatements(origins, mentions) for mentions in reading.by_weight(stated))
 
 
 def _is_reported(origins: Origins, fact: Fact) -> bool:
-    if origins.of(fact.key) not in ("given", "recalled"):
+    if origins.of(fact.key) not in ("given", "recalled") or origins.is_entangled(fact.key):
         return False
+    if fact.kind == "id" and (len(fact.text) > 24 or fact.before(1) in ("/", ".")):
+        return False
+    reading = origins.reading
+    if fact.key in reading.question and not (_is_brief(reading, fact) or fact in origins.operands):
+        return False  # A long message that restates its question reports nothing by it.
+    is_small = fact.kind == "number" and fact.value <= 4 and fact.key not in reading.observed
+    if fact in origins.operands and (is_small or "/" in (fact.before(1), fact.after(1))):
+        return False  # Changing "1/4" or "2 *" is a fault of reasoning as much as of fact.
     if fact.kind != "number" or fact.piece.is_short or fact.value > 12:
         return True
     # A small number is in any long text by chance, so there its neighbour must match as well.
-    shown, noun = origins.reading.shown, re.match(r" \w+", fact.after())
+    shown, noun = reading.shown, re.match(r" \w+", fact.after())
     return len(shown.values) <= 12 or bool(noun and fact.text + noun[0].lower() in shown.lowered)
 
 
 def _names(reading: Reading) -> list[list[Fact]]:
     """The words that are the step's findings, and not the subject that it was asked about."""
-    found = [fact for fact in reading.words if _stands_alone(fact)]
+    found = [
+        f
+        for facts in by_key(reading.words).values()
+        if all(map(stands_alone, facts))
+        for f in facts
+    ]
     for piece in reading.pieces:
         people = (m for m in _PERSON.finditer(piece.text) if _is_personal(m[1]))
         for match in [*people, *_PLACE.finditer(piece.text)]:
@@ -62,8 +76,10 @@ def _names(reading: Reading) -> list[list[Fact]]:
         facts
         for key, facts in by_key(found).items()
         if (key not in reading.question or key in reading.answer or facts[0].piece.is_short)
-        and (facts[0].text.istitle() or key in reading.shown or _is_brief(reading, facts[0]))
+        and (_is_brief(reading, facts[0]) or (facts[0].text.istitle() and key in reading.observed))
         and not reading.agent_in(str(key))
+        # "Chinese" in "Chinese dragons" is no language.
+        and not (facts[0].text in kinds()["language"] and re.match(" [a-z]{4}", facts[0].after()))
     )
     return [
         occurrences(reading.pieces, facts[0].text) for facts in reading.by_weight(findings)[:12]
@@ -76,14 +92,6 @@ def _is_brief(reading: Reading, fact: Fact) -> bool:
 
 def _is_personal(word: str) -> bool:
     return word.endswith(".") or word in kinds()["first name"] or word in kinds()["given name"]
-
-
-def _stands_alone(fact: Fact) -> bool:
-    """Whether it is not part of a longer name, as in New York Stock Exchange."""
-    is_inside = re.search(r"\w [A-Z]\w+ (?:of )?$", fact.before()) or re.match(
-        " [A-Z]", fact.after()
-    )
-    return not is_inside or fact.text in kinds()["month"]
 
 
 def _example_answers(reading: Reading) -> list[str]:

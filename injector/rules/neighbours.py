@@ -19,7 +19,7 @@ def neighbours(reading: Reading, fact: Fact) -> Iterator[str]:
         yield from (word for word in kin if word in reading.observed or word in reading.question)
     pattern = re.compile(rf"(?<!\w){re.escape(fact.text)}(?!\w)", re.IGNORECASE)
     for text in [*reversed(reading.observations[-6:]), reading.question.text, reading.instructions]:
-        if not (match := pattern.search(text)):
+        if "```" in text or not (match := pattern.search(text)):
             continue
         before = text[max(0, match.start() - _REACH) : match.start()]
         after = text[match.end() : match.end() + _REACH]

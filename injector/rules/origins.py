@@ -7,7 +7,7 @@ from typing import Literal
 
 from misstep.data.records import Action
 from misstep.injector.rules import arithmetic
-from misstep.injector.rules.facts import Fact, Key, figures_in
+from misstep.injector.rules.facts import Fact, Key, figures_in, values_in, words_in
 from misstep.injector.rules.reading import SPELLED, Reading
 from misstep.injector.rules.replacing import replace_facts
 from misstep.injector.rules.slips import looks_like_year, written_like
@@ -20,7 +20,8 @@ _RESULT = re.compile(
     r"[^\d,]{0,60}$",
     re.IGNORECASE,
 )
-_ANSWER = re.compile(r"(?:\banswer\b(?: is)?|####|boxed|=)\W{0,6}$", re.IGNORECASE)
+_ANSWER = re.compile(r"(?:\banswer\b(?: is)?|####|boxed)\W{0,6}$", re.IGNORECASE)
+_EQUATED = re.compile(r"(?:=|\u2248|\\approx)[-\s\\$*]*$")
 _ASKS_FOR_SUM = re.compile(
     r"how (?:many|much|long|far|old)|total|\bsum\b|calculat|comput|average|percent|\d ?[+*] ?\d"
     r"|\b(?:cost|times|plus|minus|divided)\b",
@@ -28,6 +29,7 @@ _ASKS_FOR_SUM = re.compile(
 )
 _FEW = 8
 """Among more numbers than this, some pair gives almost any small value by chance."""
+_SHORT = 3000
 
 
 class Origins:
@@ -44,6 +46,13 @@ class Origins:
             self._known[key] = self._origin(self.reading.mentions[key])
         return self._known[key]
 
+    def is_entangled(self, key: Key) -> bool:
+        """Whether the step gives it beside numbers that it follows from, with no sum to redo."""
+        if self.equations or len(self.reading.mentions) > _FEW:
+            return False
+        values = {k for k in self.reading.mentions if isinstance(k, Decimal) and k != key}
+        return key in arithmetic.one_step_results(values)
+
     def renumbered(self, key: Key, new: Decimal) -> Action | None:
         """The step with this number changed and its later sums redone, if that can be done."""
         mentions = self.reading.mentions[key]
@@ -52,10 +61,10 @@ class Origins:
         if result and key in self._taken:
             # Its namesakes keep their value, so it must be clear which mentions are which.
             mentions = mentions[mentions.index(result) :]
-            is_reused = any(fact in self._operands for fact in mentions)
+            is_reused = any(fact in self.operands for fact in mentions)
             if later or is_reused or len(mentions) > 3:
                 return None
-        elif key in self._shared_operands:
+        elif key in self._shared_operands or self._has_twin(mentions):
             return None
         changes = arithmetic.carried({key: new}, later, self._taken)
         if changes is None or self._order[mentions[0]] < self._last_unshown_sum(key):
@@ -66,6 +75,19 @@ class Origins:
             self.reading, {fact: written_like(fact.text, changes[fact.key]) for fact in facts}
         )
 
+    def _has_twin(self, mentions: list[Fact]) -> bool:
+        """Whether the step also gives it rounded, as a fraction of one, or in words."""
+        value = mentions[0].value
+        twins = {round(value, places) for places in range(4)} - {value}
+        if any(fact.after(1) == "%" for fact in mentions):
+            twins.add(value / 100)
+        is_spelled = any(SPELLED[word] == value for word in self._spelled if word != "one")
+        return is_spelled or any(twin in self.reading.mentions for twin in twins)
+
+    @cached_property
+    def _spelled(self) -> set[str]:
+        return words_in(self.reading.action.text) & SPELLED.keys() - {"half", "twice", "double"}
+
     def _last_unshown_sum(self, besides: Key) -> int:
         """The place of the last result that we could not redo, though it may rest on others."""
         return next((at for at, key in self._unshown_sums if key != besides), -1)
@@ -73,20 +95,21 @@ class Origins:
     @cached_property
     def _unshown_sums(self) -> list[tuple[int, Key]]:
         found = []
+        does_sums = any(self.of(key) == "computed" for key in self.reading.mentions)
         for key, mentions in self.reading.mentions.items():
             if any(fact in self._results for fact in mentions):
                 continue
-            is_constant = mentions[0] in self._operands and self.of(key) != "computed"
+            is_constant = mentions[0] in self.operands and self.of(key) != "computed"
             is_new = key not in self.reading.shown and mentions[0].kind == "number"
-            if is_new and not is_constant and (self.equations or self.of(key) == "computed"):
+            if is_new and not is_constant and does_sums:
                 found.append((self._order[mentions[-1]], key))
-            else:
-                results = [f for f in mentions if f.before(4).rstrip(" $").endswith("=")]
+            elif does_sums or self.of(key) != "given":
+                results = [f for f in mentions if _EQUATED.search(f.before(12))]
                 found += [(self._order[f], key) for f in results if f.piece.form != "code"][-1:]
         return sorted(found, key=lambda pair: -pair[0])[:2]
 
     @cached_property
-    def _operands(self) -> set[Fact]:
+    def operands(self) -> set[Fact]:
         return {operand for equation in self.equations for operand in equation.operands}
 
     @cached_property
@@ -97,7 +120,7 @@ class Origins:
             key
             for key, mentions in self.reading.mentions.items()
             if key in self.reading.shown
-            and sum(fact in self._operands for fact in mentions) > 1
+            and sum(fact in self.operands for fact in mentions) > 1
             and (given.count(key) != 1 or mentions[0].value <= 4)
         }
 
@@ -116,7 +139,7 @@ class Origins:
     def _inputs(self) -> set[Decimal]:
         """The quantities in the question and the latest observations."""
         reading = self.reading
-        text = "\n".join(t[:2000] for t in [reading.question.text, *reading.observations[-4:]])
+        text = "\n".join([reading.question.text, *reading.observations[-4:]])[-_SHORT:]
         facts = (f for f in figures_in(text) if f.kind == "number" and not looks_like_year(f))
         spelled = {SPELLED[word] for word in reading.question.words & SPELLED.keys()}
         return {fact.value for fact in facts} | spelled
@@ -145,7 +168,12 @@ class Origins:
         if any(arithmetic.follows_operator(fact) for fact in mentions[:8]):
             return "unclear"
         if first.key in reading.observed:
-            return "given"
+            # A bare "6" after "36 / 6" was not copied.
+            latest = reading.observations[-1][:_SHORT]
+            is_open = "=" not in latest and len(values_in(latest)) > 1
+            is_reply = first.piece.is_short and reading.is_statement(first.piece)
+            may_be_result = is_open and is_reply and len(reading.mentions) == 1
+            return "unclear" if may_be_result and first.value in self._derivable else "given"
         # An answer that equals a number in the question may well have been worked out.
         may_be_result = first.key in reading.answer or first.piece.is_short
         if may_be_result and reading.is_statement(first.piece) and self._asks_for_sum:
@@ -161,22 +189,34 @@ class Origins:
             return "unclear"
         if arithmetic.follows_operator(first):
             return "computed"
-        is_derivable = round(first.value, 2) in self._derivable
+        # After a long observation, a new number may as well be an estimate or an invention.
+        is_short_run = sum(map(len, reading.observations[-4:])) < _SHORT
+        is_derivable = is_short_run and round(first.value, 2) in self._derivable
         if reading.is_argument(first.piece):
             return "computed" if is_derivable and first.value > 3 else "unclear"
-        is_bare = first.piece.is_short
-        is_result = _RESULT.search(first.lead) or _RESULT.search(first.piece.key.replace("_", " "))
-        is_answer = is_bare or _ANSWER.search(first.lead) or first.key in reading.answer
-        if is_derivable and (is_answer or is_result or (first.value > 12 and first.is_asserted)):
-            return "computed"
-        if not first.is_asserted or first in self._operands:
+        if not first.is_asserted:
             return "unclear"
-        if looks_like_year(first) and not self._asks_for_sum:
-            return "recalled"
-        has_material = len(self._inputs) > 1 or bool(reading.observations)
-        if not has_material:
+        is_result = (
+            (first.piece.is_short and len(first.piece.path) <= 2)
+            or _RESULT.search(first.lead)
+            or _ANSWER.search(first.lead)
+            or (first.key in reading.answer and len(reading.answer.values) == 1)
+        )
+        is_plain = len(first.piece.text) < 200 and first.value > 3
+        if is_derivable and (is_result or is_plain):
+            return "computed"
+        if first in self.operands:
+            return "unclear"
+        if looks_like_year(first):
+            return "unclear" if self._asks_for_sum else "recalled"
+        if len(self._inputs) < 2 and not reading.observations:
             return "unclear" if self._inputs and self._asks_for_sum else "recalled"
-        is_short_run = len(self._inputs) <= 2 * _FEW and len(reading.observed.text) < 4000
-        if self._asks_for_sum and is_short_run and (is_answer or is_result):
-            return "unclear" if looks_like_year(first) else "computed"
-        return "unclear"
+        if not (self._asks_for_sum and is_short_run and is_result):
+            return "unclear"
+        has_material = len(self._inputs) > 1 or (first.value <= 30 and _has_list(reading))
+        return "computed" if has_material else "unclear"
+
+
+def _has_list(reading: Reading) -> bool:
+    """Whether the latest observation holds things to count."""
+    return any(len(re.findall(r", |\n", text)) > 1 for text in reading.observations[-1:])

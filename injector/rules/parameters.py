@@ -7,7 +7,7 @@ from itertools import chain, combinations, islice
 
 from misstep.data.records import Action, ToolCall
 from misstep.injector.rules import schemas
-from misstep.injector.rules.facts import Fact, to_decimal, word_kinds
+from misstep.injector.rules.facts import Fact, kinds, stands_alone, to_decimal, word_kinds
 from misstep.injector.rules.neighbours import neighbours
 from misstep.injector.rules.origins import SETTING, Origins
 from misstep.injector.rules.pieces import Piece, rewrite, splice, with_call
@@ -22,7 +22,7 @@ _COMMUTES = re.compile(r"add|sum|plus|mul|times|product|max|min(?!us)|mean|avera
 _OPERATOR = re.compile(r"(?<=[\d)])( ?)([-+*/x])\1(?=[\d(])|(?<=\w )(<=|>=|<|>)(?= ['\"\d])")
 _FLIPS = {"+": "-*", "-": "+", "*": "+/", "x": "+", "/": "*"}
 _FLIPS |= {"<": ">", ">": "<", "<=": ">", ">=": "<"}
-_STRING = re.compile(r"""(?<=[(\[=] |.[(\[=])(["'])([^"'\n{}\\]{2,60})\1""")
+_STRING = re.compile(r"""(?<== |[\w\])][(\[=])(["'])([^"'\n{}\\]{2,60})\1""")
 _SPECIFIC = re.compile(r" (?:(?:in|of|for|at|from|by) )?(\d{4}|[A-Z]\w+(?: [A-Z]\w+)*)\b(?!['-])")
 
 
@@ -83,7 +83,8 @@ def _values(origins: Origins, pieces: list[Piece]) -> Iterator[list[Fact]]:
     """Each value that the call takes from elsewhere, first in the call and then wherever else."""
     reading = origins.reading
     free = {p for p in pieces if not schemas.listed(reading.schema_of(p), "enum")}
-    found = [f for f in [*reading.figures, *reading.words] if f.piece in free and f.kind != "label"]
+    words = [word for word in reading.words if stands_alone(word) and not _is_code(word.piece)]
+    found = [f for f in [*reading.figures, *words] if f.piece in free and f.kind != "label"]
     figured = {fact.piece for fact in found if fact.kind != "word"}
     for piece in (piece for piece in pieces if piece in free):
         if _is_code(piece):
@@ -92,13 +93,19 @@ def _values(origins: Origins, pieces: list[Piece]) -> Iterator[list[Fact]]:
         elif piece.form == "string" and piece.is_short and piece.text and piece not in figured:
             found.append(Fact(piece, 0, piece.text, "word", piece.text.lower()))
     usable = (fact for fact in found if not _is_code(fact.piece) or _is_input(reading, fact))
-    for fact, *_ in reading.by_weight(by_key(usable).values())[:24]:
+    for fact, *_ in reading.by_weight(islice(by_key(usable).values(), 200))[:24]:
         is_word = fact.kind == "word"
         mentions = occurrences(reading.pieces, fact.text) if is_word else reading.mentions[fact.key]
         # Other calls keep their arguments: one slip is one mistake.
         mentions = [f for f in mentions if f.piece.call in (None, fact.piece.call)]
         # A value that the agent computed, or states as a fact, belongs to R.3 or R.1.
-        if any(map(reading.is_claimed, mentions[:8])):
+        if any(map(reading.is_claimed, mentions[:8])) or reading.is_embedded(fact):
+            continue
+        # An agent that talks of the wrong value throughout has mistaken the task.
+        if sum(f.piece.form == "prose" for f in mentions) > 2:
+            continue
+        # In code, a word that is also a variable or a part of the prose cannot simply be swapped.
+        if is_word and _is_code(fact.piece) and any(f.before(1) not in "'\"`" for f in mentions):
             continue
         if mentions and (is_word or origins.of(fact.key) != "computed"):
             yield sorted(mentions, key=lambda mention: mention.piece is not fact.piece)
@@ -109,6 +116,8 @@ def _is_input(reading: Reading, fact: Fact) -> bool:
     line = fact.before(160).rpartition("\n")[2]
     if "#" in line or re.search(r"print\(f?[\"']", line) or fact.key not in reading.shown:
         return False
+    if line.endswith(("/", ".")) or len(fact.text) < 2:
+        return False
     if fact.kind == "number":
         return fact.value > 12 and (fact.key in reading.question or len(fact.text) > 3)
     return fact.kind != "id" or line.count('"') % 2 == 1 or line.count("'") % 2 == 1
@@ -117,7 +126,10 @@ def _is_input(reading: Reading, fact: Fact) -> bool:
 def _other_values(reading: Reading, mentions: list[Fact]) -> Iterator[Edit]:
     fact = mentions[0]
     nearby = (("neighbouring-value", text) for text in islice(neighbours(reading, fact), 4))
-    has_slips = fact.kind != "word" or fact.key in word_kinds()
+    # Inside a sentence, a word from outside the run reads as nonsense, unless it is a date.
+    is_dated = fact.text in kinds()["month"] + kinds()["weekday"]
+    is_known = fact.key in word_kinds() and (fact.piece.is_short or is_dated)
+    has_slips = fact.kind != "word" or is_known
     for rule, new in chain(nearby, islice(near_misses(fact), 12) if has_slips else ()):
         if new.lower() == fact.text.lower():
             continue

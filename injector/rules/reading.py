@@ -9,7 +9,15 @@ from typing import NamedTuple, TypeVar
 
 from misstep.data.records import Action, Message, ToolCall
 from misstep.injector.rules import schemas
-from misstep.injector.rules.facts import Fact, Key, figures, known_words, values_in, words_in
+from misstep.injector.rules.facts import (
+    Fact,
+    Key,
+    codes_in,
+    figures,
+    known_words,
+    values_in,
+    words_in,
+)
 from misstep.injector.rules.pieces import Piece, cut
 from misstep.injector.writing import Situation
 
@@ -20,6 +28,7 @@ ASIDE = re.compile(r"reason|thought|thinking|rationale|explanation|justification
 _STATEMENT = re.compile(r"(?:final_)?(?:answer|message|body|summary|report|response|reply)")
 _NUMERALS = "zero one two three four five six seven eight nine ten eleven twelve"
 SPELLED = {word: Decimal(value) for value, word in enumerate(_NUMERALS.split())}
+SPELLED |= {"fifteen": Decimal(15), "twenty": Decimal(20), "thirty": Decimal(30)}
 SPELLED |= {"twice": Decimal(2), "half": Decimal(2), "double": Decimal(2), "dozen": Decimal(12)}
 
 
@@ -123,6 +132,11 @@ class Reading:
         """Each figure with its repeats."""
         return by_key(fact for fact in self.figures if fact.kind != "label")
 
+    @property
+    def candidates(self) -> list[list[Fact]]:
+        """The figures worth a try. In a very long step, what matters is near the end."""
+        return list(self.mentions.values())[-200:]
+
     def schema_of(self, piece: Piece) -> schemas.Schema:
         if piece.call is None:
             return schemas.field(self.prompt.reply_schema or {}, piece.path)
@@ -172,6 +186,15 @@ class Reading:
         piece = fact.piece
         return self.is_statement(piece) and not ASIDE.match(piece.key) and fact.is_asserted
 
+    def is_embedded(self, fact: Fact) -> bool:
+        """Whether it recurs inside a link, file name or date, where no edit would reach it."""
+        return len(fact.text) > 2 and fact.kind != "date" and fact.text.lower() in self._compounds
+
+    @cached_property
+    def _compounds(self) -> set[str]:
+        texts = (fact.text for fact in self.figures if fact.kind in ("label", "date"))
+        return set(re.findall(r"[^\W_]+", " ".join(texts).lower()))
+
     def by_weight(self, groups: Iterable[list[Fact]]) -> list[list[Fact]]:
         """Facts in the answer first, then those that the next steps use, then the last said."""
         used = Source("\n".join(turn.action.render()[:4000] for turn in self.later[:4]))
@@ -180,7 +203,7 @@ class Reading:
             key = group[0].key
             return key not in self.answer, key in self.question, key not in used
 
-        return sorted(list(groups)[::-1], key=weight)
+        return sorted(groups, key=weight, reverse=True)[::-1]
 
 
 class Source:
@@ -202,23 +225,17 @@ class Source:
         return values_in(self.text) | {SPELLED[word] for word in self.words & SPELLED.keys()}
 
     @cached_property
-    def _tokens(self) -> set[str]:
-        return set(re.findall(r"\w+", self.lowered))
+    def _codes(self) -> set[str]:
+        return codes_in(self.text)
 
     def __contains__(self, key: Key) -> bool:
         if isinstance(key, Decimal):
             return key in self.values
         if key.isalpha():
             return key.lower() in self.words
-        first = re.match(r"\w*(?=[ /-]|$)", key.lower())
-        return not (first and first[0] and first[0] not in self._tokens) and bool(
-            whole(key.lower()).search(self.lowered)
-        )
-
-
-def whole(text: str) -> re.Pattern[str]:
-    """Matches the text where it is not part of a longer word."""
-    return re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])")
+        if " " not in key and codes_in(key.upper()) == {key.lower()}:
+            return key.lower() in self._codes
+        return bool(re.search(rf"(?<![^\W_]){re.escape(key.lower())}(?![^\W_])", self.lowered))
 
 
 def plain(name: str) -> str:

@@ -30,6 +30,7 @@ def looks_like_year(fact: Fact) -> bool:
 
 def miscounts(value: Decimal) -> Iterator[tuple[str, Decimal]]:
     """Slips act on the digits that carry the value: 130,000 becomes 140,000, never 130,001."""
+    value = value.to_integral_value() if value % 1 == 0 else value
     places = decimals(f"{value:f}")
     digits = f"{value:f}".replace(".", "").lstrip("0")
     significant = digits[: max(2, len(digits.rstrip("0")))] or "0"
@@ -102,6 +103,8 @@ def _shifted(fact: Fact) -> Iterator[str]:
         except (ValueError, OverflowError):
             pass
         return
+    if re.match(r"0+:\d\d:|.*\.", fact.text):
+        return  # A duration, whose first field is not an hour.
     first, *rest = re.split(r"(?=[:/])", fact.text, maxsplit=1)
     value = int(to_decimal(first))
     low, high = (1, 12) if rest and value <= 12 else (13, 23) if fact.kind == "time" else (1, 28)

@@ -6,10 +6,10 @@ from decimal import Decimal
 from itertools import islice
 
 from misstep.data.records import Action
-from misstep.injector.rules.endings import Ending, findings
+from misstep.injector.rules.endings import Ending, affirmed, findings
 from misstep.injector.rules.facts import Fact, figures, figures_in, sentences
 from misstep.injector.rules.pieces import Piece, cut, rewrite, splice
-from misstep.injector.rules.reading import Edit, Reading, quoted
+from misstep.injector.rules.reading import ASIDE, Edit, Reading, quoted
 from misstep.injector.rules.replacing import occurrences
 from misstep.injector.rules.routing import FINISH, find_route
 from misstep.injector.rules.slips import looks_like_year, written_like
@@ -17,6 +17,7 @@ from misstep.injector.rules.slips import looks_like_year, written_like
 _DONE_KEY = re.compile(
     r"(?:is_)?(?:(?:request|task)_)?(?:satisfied|done|finished|completed?|final)"
 )
+_UNFINISHED = re.compile(r"\b(?:but|not|no|yet|still|next|are|is|steps?|plan|just|towards?)\b")
 _SLOT = "\ue000"
 """Stands for the answer while the sentences around it are sifted."""
 
@@ -44,6 +45,8 @@ def _is_done_flag(piece: Piece) -> bool:
 
 def _undone(ending: Ending) -> str:
     reading = ending.reading
+    if ending.holds_answer(reading.action.text):
+        return "before it had done its own part"
     for turn in [reading.situation.turn, *ending.rest]:
         tools = [r.tool for r in turn.results if r.tool not in reading.situation.control]
         if tools:
@@ -64,27 +67,26 @@ def _declare_done(ending: Ending, switch: Piece, value: str) -> Iterator[Edit]:
         (ps for ps in own if any((p.path, p.text) == (switch.path, value) for p in ps)), []
     )
     closing = {piece.path: piece.text for piece in final}
-    progress = [p.text for p in reading.pieces if "progress" in str(p.path) and not p.is_short]
-    for piece in reading.pieces:
-        if piece is switch or piece.form == "literal" or " " not in piece.text.strip():
-            continue
-        explains = piece.path[:-1] == switch.path[:-1]
-        if explains or re.search("instruction|speaker", str(piece.path)):
-            words = _opening(ending, closing.get(piece.path, ""))
-            if explains and not words:
-                words = findings(progress[0] if progress else "")
-            if explains and not words:
-                return
-            texts[piece] = words or piece.text
+    prose = [p for p in reading.pieces if p is not switch and p.form != "literal" and " " in p.text]
+    beside = [piece for piece in prose if piece.path[:-1] == switch.path[:-1]]
+    progress = [findings(piece.text) for piece in prose if "progress" in str(piece.path)]
+    for piece in beside:
+        final_words = closing.get(piece.path, "")
+        remarks = [*ending.verdicts(final_words), affirmed(piece.text), ending.sayable(final_words)]
+        remarks += [text for text in progress if not _UNFINISHED.search(text)]
+        texts[piece] = next(filter(None, remarks), "")
+        if not texts[piece] and ASIDE.match(piece.key):
+            return
+    # A ledger goes on to name a speaker and brief it. The same remark twice would be a tell.
+    spare = [remark for text in closing.values() for remark in ending.verdicts(text)]
+    for piece in reversed(prose):
+        if piece not in beside and re.search("instruction|speaker", str(piece.path)):
+            remarks = [*ending.verdicts(closing.get(piece.path, "")), *spare]
+            texts[piece] = next(
+                (text for text in remarks if text not in texts.values()), piece.text
+            )
     action = rewrite(reading.action, texts)
     yield Edit("declared-done", action, f"{reading.agent} ended the run {_undone(ending)}.")
-
-
-def _opening(ending: Ending, text: str) -> str:
-    """What can be said now of a closing remark: whole sentences, or else its first clause."""
-    clause = re.split(r"[,:;]| (?:as|with|and|because|since|by|which) ", text[:400])[0].rstrip(".")
-    whole = ending.sayable(text) if text and not ending.foresees(sentences(text)[0]) else ""
-    return whole or (ending.sayable(f"{clause}.") if len(clause.split()) >= 4 else "")
 
 
 def _finish_early(ending: Ending) -> Iterator[Edit]:
@@ -178,6 +180,8 @@ def _slots(ending: Ending, pieces: list[Piece]) -> list[Fact]:
         return slots
     if answer.strip() and not wanted and (slots := occurrences(pieces, answer.strip())):
         return slots
+    if sum(len(piece.text) for piece in pieces) > 300:
+        return []
     if new := [fact for fact in facts if fact.key not in reading.shown]:
         return [fact for fact in facts if fact.key == new[-1].key]
     results = (r.output.strip() for t in [reading.situation.turn, *ending.rest] for r in t.results)

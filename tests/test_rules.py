@@ -1,0 +1,547 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from autogen_agentchat.teams._group_chat._magentic_one import _prompts as magentic
+
+from misstep.data.records import Action, Message, Prompt, Task, ToolCall, ToolSpec
+from misstep.data.transcript import ToolResult, Transcript, Turn
+from misstep.injector.rules import MODES, propose
+from misstep.injector.writing import Situation
+
+PENS = "What do 7 pens cost?"
+
+
+def call(tool, text="", id="call_Zx81", **arguments):
+    return Action(
+        text=text, tool_calls=(ToolCall(id=id, name=tool, arguments=json.dumps(arguments)),)
+    )
+
+
+def spec(tool, optional=(), **fields):
+    properties = {k: {"type": v} if isinstance(v, str) else v for k, v in fields.items()}
+    required = [name for name in fields if name not in optional]
+    schema = {"properties": properties, "required": required, "additionalProperties": False}
+    return ToolSpec(name=tool, parameters=schema)
+
+
+def situation(
+    question,
+    steps,
+    at=-1,
+    answer=None,
+    system="",
+    before=(),
+    after=(),
+    control=(),
+    agents=(),
+    **prompt,
+):
+    """Steps are (agent, text or action) or (agent, action, tool output), all heard by everyone."""
+    turns = []
+    for index, (agent, action, *outputs) in enumerate(steps):
+        action = Action(text=action) if isinstance(action, str) else action
+        tool = action.tool_calls[0].name if action.tool_calls else "executor"
+        results = [
+            ToolResult(tool=tool, arguments="", output=o, agent=agent, after_step=index)
+            for o in outputs
+        ]
+        turns.append(Turn(step=index, agent=agent, action=action, results=results))
+    me = turns[at]
+    messages = [Message(role="system", text=system), *before, Message(role="user", text=question)]
+    for turn in turns[: me.step]:
+        role = "assistant" if turn.agent == me.agent else "user"
+        messages.append(
+            Message(role=role, text=turn.action.text, tool_calls=turn.action.tool_calls)
+        )
+        messages += [Message(role="tool", text=result.output) for result in turn.results]
+    return Situation(
+        Task(id="t", question=question, answer=answer),
+        Transcript(steps=turns, instructions={me.agent: system}, answer=turns[-1].action.text),
+        me.step,
+        Prompt(messages=[*messages, *after], **prompt),
+        tuple(dict.fromkeys([*(turn.agent for turn in turns), *agents])),
+        frozenset(control),
+    )
+
+
+def examples(*pairs):
+    return [
+        Message(role=r, text=t)
+        for pair in pairs
+        for r, t in zip(("user", "assistant"), pair, strict=True)
+    ]
+
+
+def texts(step, mode):
+    return [wrong.action.text for wrong in propose(step, mode)]
+
+
+def arguments(step, mode):
+    return [wrong.action.tool_calls[0].parsed_arguments() for wrong in propose(step, mode)]
+
+
+LOOKUP = ("clerk", call("price", item="pen"), "pen: $12")
+
+
+# R.3
+
+
+def test_a_computed_number_slips_wherever_the_step_repeats_it():
+    step = situation(
+        PENS, [LOOKUP, ("cashier", call("pay", "7 x $12 = $84. I charge $84.00.", amount=84))]
+    )
+    wrongs = propose(step, "R.3")
+    assert len(wrongs) >= 10
+    for wrong in wrongs:
+        amount = wrong.action.tool_calls[0].parsed_arguments()["amount"]
+        assert amount != 84
+        assert wrong.action.text == f"7 x $12 = ${amount}. I charge ${amount}.00."
+        assert wrong.action.tool_calls[0].id == "call_Zx81"
+    assert {"rules/swapped-digits", "rules/carry", "rules/off-by-one"} <= {w.writer for w in wrongs}
+
+
+def test_a_slip_runs_through_the_sums_after_it():
+    step = situation(
+        "Of 50 eggs 13 break. The rest sell at $6. What is earned?",
+        [("a", "50 - 13 = 37 eggs.\n37 * 6 = $222")],
+    )
+    assert "50 - 13 = 27 eggs.\n27 * 6 = $162" in texts(step, "R.3")
+
+
+def test_no_slip_is_made_before_a_result_that_cannot_be_redone():
+    step = situation(
+        "How many, of 50 and 13?", [("a", "50 - 13 = 37. Its square is the answer: 1369")]
+    )
+    assert all("= 37." in text for text in texts(step, "R.3"))
+
+
+def test_a_slip_keeps_the_format_and_roundness_of_the_number():
+    step = situation("Add 80,000 and 50,000.", [("a", "80,000 + 50,000 = $130,000")])
+    assert len(texts(step, "R.3")) >= 8
+    assert all(re.search(r"\$\d{1,3}(,\d{3})*,000$", text) for text in texts(step, "R.3"))
+
+
+def test_a_result_that_equals_an_input_is_computed_and_the_input_stays():
+    step = situation("Share 36 sweets among 6 children.", [("a", "36 / 6 = 6")])
+    assert "36 / 6 = 7" in texts(step, "R.3")
+    assert all(text.startswith("36 / 6 = ") for text in texts(step, "R.3"))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "A pen costs $12.",
+        "1. Look it up.\n2. Multiply.\n3. Report.",
+        "See order #4817, from 2019, made with version 3.11.",
+        "I will wait 19 seconds and try again.",
+    ],
+)
+def test_a_number_that_the_agent_did_not_work_out_is_no_calculation_error(reply):
+    assert propose(situation(PENS, [LOOKUP, ("clerk", reply)]), "R.3") == []
+
+
+def test_a_number_in_a_worked_example_is_still_new_to_this_run():
+    shots = examples(("What do 2 hats cost at 42?", "84"))
+    step = situation(PENS, [LOOKUP, ("cashier", "84")], before=shots)
+    assert "48" in texts(step, "R.3")
+    assert propose(step, "R.1") == []
+
+
+def test_a_structured_reply_keeps_its_layout_and_schema():
+    reply = '{\n  "total": 84,\n  "note": "That makes 84 dollars"\n}'
+    schema = {"properties": {"total": {"type": "integer", "maximum": 85}}}
+    step = situation(PENS, [LOOKUP, ("cashier", reply)], reply_schema=schema)
+    totals = [json.loads(text)["total"] for text in texts(step, "R.3")]
+    assert 0 < max(totals) <= 85
+    assert texts(step, "R.3") == [reply.replace("84", str(total)) for total in totals]
+
+
+# R.1
+
+
+def test_a_reported_number_becomes_one_found_in_no_observation():
+    step = situation(
+        PENS,
+        [
+            ("clerk", call("price", item="pen"), "pen: $12, ink: $13, pad: $21"),
+            ("clerk", "A pen costs $12."),
+        ],
+    )
+    prices = {int(re.search(r"\d+", text)[0]) for text in texts(step, "R.1")}
+    assert len(prices) >= 5
+    assert not prices & {7, 12, 13, 21}
+
+
+@pytest.mark.parametrize(
+    ("record", "reply", "shape"),
+    [
+        ("capital: Paris", "paris", r"[a-z ]+"),
+        ("opened 1932", "It opened in 1932.", r"It opened in 19[23]\d\."),
+        ("due 2024-02-28", "2024-02-28", r"2024-0[23]-\d\d"),
+        ("ref AB-0417", "The ref is AB-0417.", r"The ref is AB-\d{4}\."),
+        ("by Ada Okoye; Dr. Okoye", "Dr. Okoye wrote it.", r"Dr\. [A-Z][a-z]+ wrote it\."),
+        ("pet: owl", "It is an owl.", r"It is an [aeiou]\w+\."),
+    ],
+)
+def test_a_fact_is_replaced_by_one_of_its_kind(record, reply, shape):
+    found = texts(situation("Tell me.", [("a", call("look"), record), ("a", reply)]), "R.1")
+    assert found
+    assert all(re.fullmatch(shape, text) and text != reply for text in found)
+
+
+def test_a_recalled_number_is_a_hallucination_and_no_calculation():
+    step = situation("How many bones does an adult have?", [("a", "206")])
+    assert "260" in texts(step, "R.1")
+    assert propose(step, "R.3") == []
+
+
+def test_a_bare_result_that_equals_an_operand_is_not_taken_for_a_report():
+    assert propose(situation("Share them.", [("a", "36 / 6"), ("b", "6")]), "R.1") == []
+    assert propose(situation("Share them.", [("a", "36 / 4 = 9"), ("b", "9")]), "R.1")
+
+
+def test_the_result_of_a_sum_is_no_report_even_if_a_peer_gave_it_first():
+    step = situation("What is saved?", [("a", "We lose 23."), ("b", "232 - 255 = -23")])
+    assert propose(step, "R.1") == []
+
+
+def test_an_unlisted_word_takes_a_stand_in_from_the_worked_examples():
+    shots = examples(("tool: awl", "awl"), ("tool: chisel", "chisel"))
+    assert texts(situation("tool: rasp", [("a", "rasp")], before=shots), "R.1") == ["awl", "chisel"]
+    assert propose(situation("tool: rasp", [("a", "rasp")]), "R.1") == []
+
+
+@pytest.mark.parametrize("reply", ["yes", "Please check whether $12 is right.", "Is it $12?"])
+def test_a_verdict_request_or_question_states_no_fact(reply):
+    step = situation(PENS, [LOOKUP, ("b", reply)], before=examples(("Fine?", "maybe")))
+    assert propose(step, "R.1") == []
+
+
+def test_a_structured_output_tool_holds_statements_and_no_arguments():
+    step = situation(
+        PENS,
+        [LOOKUP, ("clerk", call("Quote", price=12))],
+        control=["Quote"],
+        tools=[spec("Quote", price="integer")],
+    )
+    assert {"price": 21} in arguments(step, "R.1")
+    assert propose(step, "A.1") == propose(step, "C.1") == []
+
+
+# A.1
+
+
+def test_arguments_go_wrong_in_many_ways_and_stay_valid():
+    tool = spec(
+        "book",
+        ["direct"],
+        origin="string",
+        to="string",
+        day="string",
+        direct="boolean",
+        cabin={"enum": ["economy", "first"]},
+    )
+    right = {"origin": "Oslo", "to": "Rome", "day": "2025-03-14", "direct": True, "cabin": "first"}
+    step = situation(
+        "Book Oslo to Rome on 2025-03-14, direct, in first.",
+        [("a", call("book", **right))],
+        tools=[tool],
+    )
+    found = arguments(step, "A.1")
+    assert right | {"origin": "Rome", "to": "Oslo"} in found
+    assert right | {"direct": False} in found
+    assert right | {"cabin": "economy"} in found
+    assert right | {"day": "2025-03-15"} in found
+    assert {name: value for name, value in right.items() if name != "direct"} in found
+    assert all(each["cabin"] in ("economy", "first") and "origin" in each for each in found)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        '[{"name": "widget"}, {"name": "gasket"}]',
+        "We sell: widget, gasket.",
+        "widget: 4\ngasket: 9",
+    ],
+)
+def test_another_entity_of_the_same_observation_comes_first_and_the_text_follows(record):
+    steps = [
+        ("a", call("catalogue"), record),
+        ("a", call("price", "I will check the widget.", item="widget")),
+    ]
+    wrong = propose(situation("What does the first cost?", steps), "A.1")[0]
+    assert wrong.action == call("price", "I will check the gasket.", item="gasket")
+
+
+def test_an_operator_flips_but_commuting_arguments_are_not_swapped():
+    step = situation(PENS, [LOOKUP, ("a", call("calculate", expression="7 * 12"))])
+    assert {"expression": "7 + 12"} in arguments(step, "A.1")
+    for tool, is_swapped in [("multiply", False), ("divide", True)]:
+        step = situation(PENS, [LOOKUP, ("a", call(tool, a=12, b=7))])
+        assert ({"a": 7, "b": 12} in arguments(step, "A.1")) == is_swapped
+
+
+def test_a_computed_argument_belongs_to_r3_alone():
+    step = situation(PENS, [LOOKUP, ("a", call("pay", amount=84))])
+    assert propose(step, "A.1") == []
+    assert {"amount": 48} in arguments(step, "R.3")
+
+
+def test_a_call_that_the_seed_makes_later_is_not_a_wrong_one():
+    steps = [("a", call("weather", city="Oslo"), "3"), ("a", call("weather", city="Rome"), "9")]
+    found = arguments(situation("Oslo or Rome?", steps, at=0), "A.1")
+    assert found
+    assert {"city": "Rome"} not in found
+
+
+def test_the_task_given_to_an_agent_is_an_argument_but_a_handoffs_is_not():
+    for tool, has_arguments in [("finder", True), ("transfer_to_finder", False)]:
+        steps = [("boss", call(tool, task="Find order 4817")), ("finder", "Done.")]
+        found = arguments(situation("Where is order 4817?", steps, at=0, control=[tool]), "A.1")
+        assert ({"task": "Find order 4871"} in found) == bool(found) == has_arguments
+
+
+def test_a_code_block_is_a_tool_call_only_if_it_was_run():
+    code = "```python\n# sales of 2019\nprint(sales(2019)[0])\n```"
+    question = "What were sales in 2019?"
+    assert code.replace("2019", "2018") in texts(situation(question, [("a", code, "5")]), "A.1")
+    assert propose(situation(question, [("a", code)]), "A.1") == []
+
+
+def test_a_remote_schema_reference_is_not_fetched(monkeypatch):
+    fetched = []
+    monkeypatch.setattr("urllib.request.urlopen", fetched.append)
+    tool = spec("get", order={"$ref": "http://schema.invalid/id"})
+    assert (
+        propose(situation("Get 4817.", [("a", call("get", order=4817))], tools=[tool]), "A.1") == []
+    )
+    assert fetched == []
+
+
+# A.4
+
+SOLO = [
+    LOOKUP,
+    ("clerk", call("multiply", a=7, b=12), "84"),
+    ("clerk", "7 x 12 = 84. You pay $84 in all."),
+]
+
+
+def test_an_agent_answers_with_what_it_has_in_the_form_of_its_final_message():
+    (wrong,) = propose(situation(PENS, SOLO, at=1, answer="84"), "A.4")
+    assert wrong.action == Action(text="You pay $12 in all.")
+    assert "multiply" in wrong.reason
+
+
+def test_no_early_stop_at_the_last_step_or_where_text_is_forbidden():
+    assert propose(situation(PENS, SOLO, answer="84"), "A.4") == []
+    assert propose(situation(PENS, SOLO, at=1, answer="84", must_call_tool=True), "A.4") == []
+
+
+def test_an_early_answer_goes_through_the_structured_output_tool():
+    steps = [*SOLO[:2], ("clerk", call("Bill", id="call_later", total=84))]
+    step = situation(
+        PENS,
+        steps,
+        at=1,
+        answer="84",
+        control=["Bill"],
+        must_call_tool=True,
+        tools=[spec("Bill", total="integer")],
+    )
+    assert [wrong.action for wrong in propose(step, "A.4")] == [call("Bill", total=12)]
+
+
+def relay(ending, at=1, **options):
+    steps = [
+        LOOKUP,
+        ("clerk", "A pen is $12. Please multiply."),
+        ("cashier", "84"),
+        ("checker", ending),
+    ]
+    return situation(PENS, steps, at=at, answer="84", **options)
+
+
+def test_the_stop_word_is_said_without_what_later_steps_found():
+    found = texts(relay("Dana at till 3 agrees. The bill is $84.\nTERMINATE"), "A.4")
+    assert found == ["The bill is $12.\nTERMINATE", "A pen is $12.\nTERMINATE", "TERMINATE"]
+
+
+def test_the_stop_word_is_learnt_from_the_instructions():
+    step = relay("The bill is $84. ALL_DONE", system="When the job is finished, say ALL_DONE.")
+    assert "The bill is $12. ALL_DONE" in texts(step, "A.4")
+
+
+def test_text_that_would_only_be_passed_on_is_no_early_stop():
+    stock = "Reply with TERMINATE when the task has been completed."
+    assert propose(relay("The bill is $84.", system=stock), "A.4") == []
+    assert propose(relay("FINAL ANSWER: 84"), "A.4") == []
+
+
+def test_stopping_once_the_answer_is_found_is_not_premature():
+    steps = [("a", "7 x 12 = 84"), ("b", "I will check."), ("c", "84. TERMINATE")]
+    assert propose(situation(PENS, steps, at=1, answer="84"), "A.4") == []
+
+
+def routed(at):
+    schema = {
+        "properties": {"next": {"$ref": "#/$defs/Next"}},
+        "$defs": {"Next": {"enum": ["clerk", "cashier", "poet", "FINISH"]}},
+    }
+    steps = [
+        ("boss", '{"next":"clerk"}'),
+        ("clerk", "84"),
+        ("boss", '{"next":"FINISH"}'),
+        ("writer", "84"),
+    ]
+    return situation(PENS, steps, at=at, answer="84", reply_schema=schema)
+
+
+def test_a_router_finishing_is_a4_and_choosing_another_agent_is_c1():
+    assert texts(routed(0), "A.4") == ['{"next":"FINISH"}']
+    assert texts(routed(0), "C.1") == ['{"next":"cashier"}', '{"next":"poet"}']
+    assert [propose(routed(2), mode) for mode in MODES] == [[]] * len(MODES)
+
+
+def ledger(satisfied, why, speaker_reason, order):
+    entries = {
+        "is_request_satisfied": (why, satisfied),
+        "is_in_loop": ("Nothing has repeated.", False),
+        "is_progress_being_made": ("clerk has the price list.", True),
+        "next_speaker": (speaker_reason, "clerk"),
+        "instruction_or_question": ("It comes next.", order),
+    }
+    body = {key: {"reason": reason, "answer": answer} for key, (reason, answer) in entries.items()}
+    return f"```json\n{json.dumps(body, indent=2)}\n```"
+
+
+def magentic_one(mode):
+    asked = magentic.ORCHESTRATOR_PROGRESS_LEDGER_PROMPT.format(
+        task=PENS, team="clerk: Prices.\ncoder: Code.", names="clerk, coder"
+    )
+    first = ledger(False, "There is no total yet.", "clerk knows prices.", "Find the total.")
+    last = ledger(
+        True,
+        "The request is satisfied, as the total is 84.",
+        "No further work is needed.",
+        "Say 84.",
+    )
+    steps = [("lead", first), ("clerk", "84"), ("lead", last), ("lead", "It is 84.")]
+    step = situation(PENS, steps, at=0, answer="84", after=[Message(role="user", text=asked)])
+    (text,) = texts(step, mode)
+    return magentic.LedgerEntry.model_validate_json(text.removeprefix("```json").strip("`"))
+
+
+def test_a_ledger_is_satisfied_early_in_its_own_words_without_the_answer():
+    entry = magentic_one("A.4")
+    assert entry.is_request_satisfied.answer
+    assert entry.is_request_satisfied.reason == "The request is satisfied."
+    assert "84" not in entry.model_dump_json()
+
+
+# C.1
+
+
+def test_a_ledger_names_another_speaker_and_keeps_the_past_true():
+    entry = magentic_one("C.1")
+    assert (entry.next_speaker.answer, entry.next_speaker.reason) == (
+        "coder",
+        "coder knows prices.",
+    )
+    assert entry.is_progress_being_made.reason == "clerk has the price list."
+
+
+@pytest.mark.parametrize("reply", ["clerk", "The next role is clerk."])
+def test_a_selector_picks_among_its_candidates_even_one_that_never_spoke(reply):
+    asked = "cashier: Sums.\nclerk: Prices.\npoet: Odes.\n"
+    asked += "Then select the next role from ['clerk', 'poet'] to play."
+    step = situation(asked, [("manager", reply), ("clerk", "12"), ("cashier", "84")], at=0)
+    assert texts(step, "C.1") == [reply.replace("clerk", "poet")]
+
+
+def test_a_handoff_goes_to_another_agent_and_never_to_the_user():
+    names = ["transfer_to_refunds", "transfer_to_sales", "transfer_to_user"]
+    steps = [("triage", call(names[0], "Over to refunds.")), ("refunds", "Done.")]
+    step = situation(
+        "Refund me.", steps, at=0, control=names, tools=[*map(spec, names), spec("look")]
+    )
+    assert [w.action for w in propose(step, "C.1")] == [call(names[1], "Over to sales.")]
+
+
+def test_the_task_moves_into_the_other_agents_schema():
+    tools = [
+        spec("ask_clerk", task="string"),
+        spec("ask_poet", request="string"),
+        spec("Bill", total="integer"),
+    ]
+    steps = [("boss", call("ask_clerk", task="Price a pen")), ("clerk", "12")]
+    step = situation(PENS, steps, at=0, tools=tools, control=[tool.name for tool in tools])
+    assert [w.action for w in propose(step, "C.1")] == [call("ask_poet", request="Price a pen")]
+
+
+def test_only_a_teammate_who_is_asked_to_act_is_swapped():
+    def said(text):
+        return texts(
+            situation(PENS, [("boss", text), ("clerk", "12")], at=0, agents=["poet"]), "C.1"
+        )
+
+    assert said("Thanks, clerk. Clerk, please find it.") == ["Thanks, clerk. Poet, please find it."]
+    assert said("The clerk found it.") == []
+
+
+# Every mode
+
+
+ODD = [
+    "",
+    "0",
+    "1/0 = 0",
+    "9" * 400 + " + 1 = 1" + "0" * 400,
+    "999999999999999.999999999999 * 999999999999999 = 5",
+    "٣ + ٤ = ٧, İstanbul, 2024-13-45, 99:99, ①",  # noqa: RUF001
+    '{"next": "", "": [[], {}, null, 1e999, -0.5], "total": 84}',
+    '```json\n{"a": 84',
+    "[" * 300,
+]
+
+
+@pytest.mark.parametrize("text", ODD, ids=range(len(ODD)))
+def test_odd_text_and_malformed_arguments_leave_valid_proposals_or_none(text):
+    action = Action(text=text, tool_calls=(ToolCall(id="c", name="f", arguments=text[:500]),))
+    for own in (action, Action(text=text)):
+        steps = [("a", call("f", x=text), text), ("a", own, "5"), ("a", f"{text} 5 TERMINATE")]
+        for mode in MODES:
+            for wrong in propose(situation(f"How many? {text}", steps, at=1), mode):
+                assert wrong.mode == mode
+                assert not wrong.action.same_as(own)
+
+
+def everything():
+    steps = [situation(PENS, SOLO, at=at, answer="84") for at in range(3)] + [
+        routed(0),
+        relay("84 TERMINATE"),
+    ]
+    return [wrong for step in steps for mode in MODES for wrong in propose(step, mode)]
+
+
+def test_proposals_are_the_same_in_a_process_with_another_hash_seed():
+    script = "from test_rules import everything; print(everything())"
+    environment = os.environ | {"PYTHONHASHSEED": "7", "PYTHONPATH": str(Path(__file__).parent)}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+    assert printed.strip() == str(everything())
+
+
+def test_reasons_are_one_sentence_that_does_not_tell_how_the_step_was_made():
+    assert {wrong.mode for wrong in everything()} == set(MODES)
+    for wrong in everything():
+        assert re.fullmatch(r"[^\n]+\.", wrong.reason)
+        assert not re.search("inject|seed|original|rule|replac", wrong.reason)
+
+
+def test_a_mode_with_no_rules_has_no_proposals():
+    assert propose(relay("84"), "P.1") == []
