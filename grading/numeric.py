@@ -32,7 +32,11 @@ _IMPLIED = {
     0: re.compile(r"(?i)\b(?:no|none|nothing|nobody|nil|never|not|free|empty|even|same)\b|n't"),
     1: re.compile(r"(?i)\b(?:an?(?! total)|single|once|only)\b"),
 }
-_ENGLISH = re.compile(r"(?i)\b(?:the|is|are|was|will|you|this|that|it|to|have|with|looks|I)\b")
+_EQUALS = re.compile(r"(?i)=|(?<=[\d)]) (?:is|equals|makes|gives|comes to)(?= \$?-?\d)")
+_ENGLISH = re.compile(
+    r"(?i)\b(?:the|is|are|was|will|you|this|that|it|to|have|with|looks|I"
+    r"|\w*error|unknown|failed|invalid|missing|found|please|done|approved?|transferred)\b"
+)
 
 
 def as_quantity(reference: str) -> Quantity | None:
@@ -138,7 +142,7 @@ def _may_say_it_otherwise(expected: Quantity, text: str, found: list[Quantity]) 
     numbered = [span for span in sentences(text) if found and span.holds(found[-1])]
     marks = [mark for mark in marked_answers(text) if any(map(mark.holds, found))]
     conclusion = (marks or numbered)[-1].main_clause().text if found else text
-    start = text.rfind(conclusion) + conclusion.rfind("=") + 1
+    start = text.rfind(conclusion) + max((m.end() for m in _EQUALS.finditer(conclusion)), default=0)
     end = text.rfind(conclusion) + len(conclusion)
     # A fraction or a power of ten that we did read is no longer a riddle.
     rest = text[start:end]

@@ -326,3 +326,17 @@ def test_the_manuals_table_of_verdicts_is_true():
         [reference], *columns = (re.findall("`(.*?)`", cell) for cell in row.split("|")[1:-1])
         for verdict, answers in zip([True, False, None], columns, strict=True):
             assert {match.grade(reference, answer) for answer in answers} == {verdict}, row
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict"),
+    [
+        ("7 times 13 is 81.", False),
+        ("80 plus 11 equals 92", False),
+        ("7 times 13 is 91.", True),
+        ("It is 7 times 13.", None),
+        ("Error: unknown item 'fig'", False),
+    ],
+)
+def test_a_sum_in_words_is_graded_by_its_result(answer, verdict):
+    assert match.grade("91", answer) is verdict
