@@ -81,6 +81,7 @@ async def ainject(
     step: int,
     mode: str,
     action: str | Action | None = None,
+    reason: str | None = None,
     program: Program | None = None,
     **options: Unpack[Options],
 ) -> Fork:
@@ -92,7 +93,7 @@ async def ainject(
     if others:
         raise MisstepError(f"{mode} is a family. Name one mode, such as {code}.")
     async with _working_in(folder, program, options) as lab:
-        return describe_fork(lab.store, await by_hand.inject(lab, seed, step, code, action))
+        return describe_fork(lab.store, await by_hand.inject(lab, seed, step, code, action, reason))
 
 
 async def averify(

@@ -166,6 +166,9 @@ def inject(
             metavar="TEXT", help='Your own action: text, or a call such as price({"item": "fig"}).'
         ),
     ] = None,
+    reason: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The label's reason, in your words.")
+    ] = None,
     run_tools: flags.RunTools = None,
     pure_tools: flags.PureTools = None,
     program: flags.MovedProgram = None,
@@ -181,6 +184,7 @@ def inject(
             step=step,
             mode=mode,
             action=action,
+            reason=reason,
             program=program,
             grader=grader,
             run_tools=allowed,

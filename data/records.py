@@ -90,6 +90,6 @@ def parse_or_keep(text: str) -> JsonValue:
     """The value of JSON text, or the text itself where it is not JSON."""
     try:
         value: JsonValue = json.loads(text)
-    except ValueError:
+    except (ValueError, RecursionError):
         return text
     return value

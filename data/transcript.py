@@ -69,3 +69,18 @@ def transcribe(tape: Tape, not_agents: Collection[str] = ()) -> Transcript:
         answer=tape.answer,
         error=str(tape.crash) if tape.crash else None,
     )
+
+
+def timeline(transcript: Transcript) -> list[tuple[Turn | None, ToolResult | None]]:
+    """Steps, as (turn, None), and tool results, as (their turn, result), as they happened."""
+    last = len(transcript.steps) - 1
+    due: dict[int, list[tuple[Turn | None, ToolResult | None]]] = {}
+    # Later steps first: an agent used as a tool gets its own results before it returns.
+    for turn in reversed(transcript.steps):
+        for result in turn.results:
+            due.setdefault(min(max(result.after_step, turn.step), last), []).append((turn, result))
+    events: list[tuple[Turn | None, ToolResult | None]]
+    events = [(None, result) for result in transcript.opening]
+    for turn in transcript.steps:
+        events += [(turn, None), *due.get(turn.step, [])]
+    return events

@@ -15,7 +15,7 @@ from misstep import taxonomy
 from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
 from misstep.data.rows import Trace
-from misstep.data.transcript import ToolResult, Transcript, Turn
+from misstep.data.transcript import ToolResult, Transcript, Turn, timeline
 
 _TERMINAL = ""
 """Stands for the speaker of tool results among the agents' names."""
@@ -33,21 +33,6 @@ def write(traces: Iterable[Trace], to: Path) -> int:
     except OSError as error:
         raise MisstepError(f"Cannot export to {to}: {error}. Choose another folder.") from error
     return len(traces)
-
-
-def timeline(transcript: Transcript) -> list[tuple[Turn | None, ToolResult | None]]:
-    """Steps, as (turn, None), and tool results, as (their turn, result), as they happened."""
-    last = len(transcript.steps) - 1
-    due: dict[int, list[tuple[Turn | None, ToolResult | None]]] = {}
-    # Later steps first: an agent used as a tool gets its own results before it returns.
-    for turn in reversed(transcript.steps):
-        for result in turn.results:
-            due.setdefault(min(max(result.after_step, turn.step), last), []).append((turn, result))
-    events: list[tuple[Turn | None, ToolResult | None]]
-    events = [(None, result) for result in transcript.opening]
-    for turn in transcript.steps:
-        events += [(turn, None), *due.get(turn.step, [])]
-    return events
 
 
 def _document(trace: Trace, names: Mapping[str, str]) -> dict[str, object]:

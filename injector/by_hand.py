@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 
 from misstep import taxonomy
 from misstep.data.attempts import Attempt, Injection, Outcome
@@ -22,7 +23,7 @@ _CALL = re.compile(r"([\w.-]+)\((.*)\)", re.DOTALL)
 
 
 async def inject(
-    lab: Lab, name: str, index: int, mode: str, action: str | Action | None
+    lab: Lab, name: str, index: int, mode: str, action: str | Action | None, reason: str | None
 ) -> Attempt:
     seed = find_attempt(lab.ledger.attempts.values(), name)
     if seed.injection:
@@ -53,18 +54,23 @@ async def inject(
         written = _read_action(action, step, tape) if isinstance(action, str) else action
         if written.same_as(step.action):
             raise MisstepError(f"That is the action that {step.agent} took, so it is no injection.")
-        reason = (
-            f"{step.agent} made an error of this kind: {taxonomy.load().mode(mode).name.lower()}."
-        )
+        reason = reason or _plain_reason(step, mode, written)
         injection = Injection(
             seed_id=seed.id, step=index, mode=mode, action=written, writer="user", reason=reason
         )
+    if reason:
+        injection = injection.model_copy(update={"reason": reason})
     earlier = lab.ledger.latest(injection.key)
     if earlier and earlier.injection and earlier.outcome in (Outcome.KEPT, Outcome.SPARE):
         if earlier.injection.mode != mode:
             raise MisstepError(f"That action is already {earlier.id}, as {earlier.injection.mode}.")
         return lab.ledger.save(earlier.ended(Outcome.KEPT))
     return await fork(lab, injection)
+
+
+def _plain_reason(step: Step, mode: str, wrong: Action) -> str:
+    did, should = (textwrap.shorten(action.render(), 200) for action in (wrong, step.action))
+    return f'{taxonomy.load().mode(mode).name}: {step.agent} gave "{did}" in place of "{should}".'
 
 
 def _by_rule(lab: Lab, seed_id: str, step: Step, mode: str) -> Injection:

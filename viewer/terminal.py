@@ -15,8 +15,7 @@ from rich.text import Text
 from misstep import taxonomy
 from misstep.data.records import Task
 from misstep.data.rows import Label
-from misstep.data.transcript import ToolResult, Transcript, Turn
-from misstep.data.whowhen import timeline
+from misstep.data.transcript import ToolResult, Transcript, Turn, timeline
 
 # Control codes, line and direction overrides, and lone surrogates, which cannot be printed.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

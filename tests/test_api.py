@@ -1,0 +1,100 @@
+"""The Python API."""
+
+import asyncio
+import json
+
+import pytest
+from pydantic import ValidationError
+from shapes import PROGRAMS
+from simulated_model import completion, tasks
+
+import misstep
+from misstep import Outcome
+
+QUICK = f"{PROGRAMS}/quick.py:solve"
+
+
+def test_a_notebooks_function_works_on_a_running_loop(model, tmp_path):
+    def solve(question):
+        import openai
+        from programs import catalogue
+
+        item = question.split()[-2].removesuffix("s")
+        messages = [{"role": "user", "content": f"{question} {catalogue.price(item)}"}]
+        reply = openai.OpenAI().chat.completions.create(model="m", messages=messages)
+        return reply.choices[0].message.content
+
+    async def cell():
+        with pytest.raises(misstep.MisstepError, match=r"await misstep\.agenerate"):
+            misstep.generate(solve, tasks=tasks(2), out=tmp_path, traces=3)
+        summary = await misstep.agenerate(solve, tasks=tasks(2), out=tmp_path, traces=3)
+        with pytest.raises(misstep.MisstepError, match="program="):
+            await misstep.averify(tmp_path)
+        return summary, await misstep.averify(tmp_path, program=solve)
+
+    summary, verification = asyncio.run(cell())
+    assert (summary.traces, summary.shortfall, summary.spend.dollars) == (3, None, None)
+    assert (verification.ok, verification.traces) == (True, 3)
+
+
+def test_a_grader_sees_what_the_program_may_not_and_its_errors_make_no_labels(model, tmp_path):
+    summary = misstep.generate(
+        f"{PROGRAMS}/quick.py:sees_fields",
+        tasks=[{**task, "shop": "corner", "rubric": "exact"} for task in tasks(4)],
+        out=tmp_path,
+        traces=8,
+        grader=f"{PROGRAMS}/quick.py:grade",
+        grader_fields="rubric",
+    )
+    assert summary.traces == 8
+    assert summary.forks[Outcome.UNGRADED] > 0
+    assert "Odd totals confuse me." in summary.examples["forks", Outcome.UNGRADED]
+    assert all(int(t.transcript.answer) % 2 == 0 for t in misstep.load(tmp_path).traces())
+
+
+def test_a_failed_recording_is_kept_and_a_row_must_fit_its_label(model, tmp_path):
+    model.fault = lambda r: (
+        (200, completion("The total is 1.")) if "apple" in json.dumps(r) else None
+    )
+    summary = misstep.record(QUICK, tasks=tasks(2), out=tmp_path)
+    assert summary.recordings == {Outcome.SEED: 1, Outcome.WRONG: 1}
+    run = misstep.load(tmp_path)
+    assert run.transcript("task-1").answer == "1"
+
+    fork = misstep.inject(tmp_path, "task-0", step=1, mode="R.1", action="The total is 81. \ud83d")
+    assert (fork.outcome, fork.transcript.answer) == (Outcome.KEPT, "81")
+    row = next(run.traces()).model_dump()
+    for wrong in ({"step": 2}, {"agent": "someone"}, {"mode": "Z.9"}):
+        with pytest.raises(ValidationError, match=str(*wrong.values())):
+            misstep.Trace.model_validate({**row, "label": {**row["label"], **wrong}})
+    with pytest.raises(ValidationError, match="the seed's own action"):
+        misstep.Trace.model_validate({**row, "original_action": fork.transcript.steps[1].action})
+
+
+def test_a_caller_that_is_no_agent_is_never_injected(model, tmp_path):
+    summary = misstep.generate(QUICK, tasks=tasks(2), out=tmp_path, traces=2, not_agents="program")
+    assert (summary.traces, summary.forks) == (0, {})
+    assert "No rule" in summary.shortfall
+    assert [seed.transcript.instructions for seed in misstep.load(tmp_path).seeds()] == [{}, {}]
+
+
+def test_another_model_answers_through_litellm(model, tmp_path, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_BASE", model.url)
+    summary = misstep.generate(QUICK, tasks=tasks(1), out=tmp_path, traces=2, model="openai/gpt-4o")
+    assert summary.traces == 2
+    assert {request["model"] for request in model.requests} == {"gpt-4o"}
+    assert summary.spend.dollars > 0
+
+
+def test_files_that_are_not_ours_are_left_alone(tmp_path):
+    (tmp_path / "traces.jsonl").write_text("mine")
+    with pytest.raises(misstep.MisstepError, match="would be overwritten"):
+        misstep.record(QUICK, tasks=tasks(1), out=tmp_path)
+    (tmp_path / "run.db").write_text("mine too, and long enough to be read as a database's header")
+    with pytest.raises(misstep.MisstepError, match="not a database"):
+        misstep.record(QUICK, tasks=tasks(1), out=tmp_path)
+    assert (tmp_path / "traces.jsonl").read_text() == "mine"
+
+
+def test_every_public_name_exists():
+    assert all(getattr(misstep, name) for name in misstep.__all__)
