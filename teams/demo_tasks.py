@@ -19,9 +19,9 @@ KINDS: dict[str, list[Kind]] = {
         ("What is the bill for {n} {item}s?", PRICES, mul),
     ],
     "langgraph": [
-        ("We get {n} more {item}s. How many now?", STOCK, add),
-        ("Add {n} {item}s to the stock. How many now?", STOCK, add),
-        ("Add ${n} to the {item} price. What is it now?", PRICES, add),
+        ("Add {n} to the {item} stock. How many in stock?", STOCK, add),
+        ("The {item} stock rises by {n}. How many in stock?", STOCK, add),
+        ("Add ${n} to the {item} price. What is the price?", PRICES, add),
     ],
 }
 

@@ -62,22 +62,40 @@ def lookup_briefing(lookup: BaseTool, *examples: tuple[str, str, str, str]) -> l
     return messages
 
 
+# The model is sensitive to the order of these: shuffled, it picks price_clerk far too often.
 ROUTER = briefing(
     "Pick the clerk for the question.",
-    ("We get 3 more vases. How many now?", '{"next": "stock_clerk"}'),
-    ("Add $5 to the sock price. What is it now?", '{"next": "price_clerk"}'),
-    ("Add $2 to the broom price. What is it now?", '{"next": "price_clerk"}'),
-    ("Add 6 socks to the stock. How many now?", '{"next": "stock_clerk"}'),
+    ("Add $5 to the sock price. What is the price?", '{"next": "price_clerk"}'),
+    ("Add $2 to the broom price. What is the price?", '{"next": "price_clerk"}'),
+    ("Add 3 to the vase stock. How many in stock?", '{"next": "stock_clerk"}'),
+    ("The sock stock rises by 6. How many in stock?", '{"next": "stock_clerk"}'),
 )
 STOCK_CLERK = lookup_briefing(
     stock,
-    ("We get 3 more vases. How many now?", "vase", "vase: 42 in stock", "We have 42 vases."),
-    ("Add 6 socks to the stock. How many now?", "sock", "sock: 57 in stock", "We have 57 socks."),
+    (
+        "Add 3 to the vase stock. How many in stock?",
+        "vase",
+        "vase: 42 in stock",
+        "We have 42 vases.",
+    ),
+    (
+        "The sock stock rises by 6. How many in stock?",
+        "sock",
+        "sock: 57 in stock",
+        "We have 57 socks.",
+    ),
 )
 PRICE_CLERK = lookup_briefing(
     price,
-    ("Add $5 to the sock price. What is it now?", "sock", "sock: $11", "One sock costs $11."),
-    ("Add $2 to the broom price. What is it now?", "broom", "broom: $14", "One broom costs $14."),
+    # A clerk does its own job even when it is sent the other's question.
+    ("Add 3 to the vase stock. How many in stock?", "vase", "vase: $10", "One vase costs $10."),
+    ("Add $5 to the sock price. What is the price?", "sock", "sock: $11", "One sock costs $11."),
+    (
+        "Add $2 to the broom price. What is the price?",
+        "broom",
+        "broom: $14",
+        "One broom costs $14.",
+    ),
 )
 REVIEWER = briefing(
     "Check the clerk against the record. The record is right.",
@@ -87,10 +105,10 @@ REVIEWER = briefing(
 )
 ACCOUNTANT = briefing(
     "Add the change to the record.",
-    ("We get 3 more vases. How many now?\nThe record says 42.", "42 + 3 = 45"),
-    ("Add $5 to the sock price. What is it now?\nThe record says $11.", "11 + 5 = 16"),
-    ("Add 6 socks to the stock. How many now?\nThe record says 57.", "57 + 6 = 63"),
-    ("Add $2 to the broom price. What is it now?\nThe record says $14.", "14 + 2 = 16"),
+    ("Add 3 to the vase stock. How many in stock?\nThe record says 19.", "19 + 3 = 22"),
+    ("Add $5 to the sock price. What is the price?\nThe record says $11.", "11 + 5 = 16"),
+    ("The sock stock rises by 6. How many in stock?\nThe record says 14.", "14 + 6 = 20"),
+    ("Add $2 to the broom price. What is the price?\nThe record says $14.", "14 + 2 = 16"),
 )
 REPORTER = briefing(
     "Give the final answer.",

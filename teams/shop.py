@@ -4,14 +4,14 @@ import math
 
 GOODS = (
     *("apple", "bag", "ball", "basket", "bell", "belt", "blanket", "book", "bottle", "bowl"),
-    *("bucket", "cake", "candle", "cap", "card", "carrot", "chair", "clock", "coat", "comb"),
+    *("bucket", "cake", "candle", "cap", "card", "carrot", "chair", "clock", "coat", "coin"),
     *("cup", "doll", "drum", "flag", "fork", "hammer", "hat", "jar", "kettle", "kite"),
     *("lamp", "lemon", "lock", "map", "melon", "mirror", "mug", "orange", "pan", "pear"),
     *("pen", "pencil", "pillow", "plate", "ring", "rope", "rug", "shirt", "spoon", "towel"),
 )
 # Small numbers, because the agents do their own sums and the demo's model is tiny.
 PRICES = {item: 2 + index * 3 % 8 for index, item in enumerate(GOODS)}
-STOCK = {item: 11 + index * 7 % 25 for index, item in enumerate(GOODS)}
+STOCK = {item: 10 + index * 7 % 10 for index, item in enumerate(GOODS)}
 
 
 def price(item: str) -> str:

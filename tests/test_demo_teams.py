@@ -16,7 +16,7 @@ from misstep.teams.demo_tasks import demo_tasks
 from misstep.teams.shop import PRICES, STOCK
 
 ORDER = "How much are 6 caps?"
-DELIVERY = "We get 3 more belts. How many now?"
+DELIVERY = "Add 3 to the belt stock. How many in stock?"
 
 
 @pytest.fixture(scope="module")

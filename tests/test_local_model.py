@@ -90,6 +90,16 @@ def test_a_named_tool_is_called_with_a_new_id_each_time(ask):
     assert first.id != second.id
 
 
+def test_a_tool_result_is_answered_in_words(loop, model):
+    call = {"id": "1", "function": {"name": "get_weather", "arguments": '{"city":"Oslo"}'}}
+    asked = request("What is the weather in Oslo?", tools=[WEATHER])
+    asked["messages"] += [
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "1", "content": "Sunny, 21 C"},
+    ]
+    assert "21" in text_of(loop.run(model.complete(asked))[1])
+
+
 def test_no_tool_is_called_when_none_may_be(ask):
     reply = ask("Weather in Oslo?", tools=[WEATHER, TIME], tool_choice="none")
     assert reply.choices[0].message.tool_calls is None

@@ -8,7 +8,7 @@ import json
 import re
 import time
 import uuid
-from itertools import groupby, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import Any
 
 from pydantic import JsonValue
@@ -23,6 +23,17 @@ DEFAULT_MAX_TOKENS = 256
 DEFAULT_TEMPERATURE = 0.2
 MARK = "@"
 SAMPLING = {"temperature", "top_p", "frequency_penalty", "presence_penalty", "seed"}
+# Having seen no example, the model seldom calls a tool, and never stops once it has begun.
+TOOL_LESSON = [
+    ("user", "What time is it in Lima?"),
+    ("assistant", MARK + 'clock {"place": "Lima"}'),
+    ("user", "Result: 4 pm"),
+    ("assistant", "It is 4 pm in Lima."),
+    ("user", "How do you say dog in French?"),
+    ("assistant", MARK + 'translate {"word": "dog"}'),
+    ("user", "Result: chien"),
+    ("assistant", "Dog in French is chien."),
+]
 # One line with no free white space: a small model would fill its whole reply with it.
 JSON_STYLE: Schema = {
     "whitespace_flexible": False,
@@ -92,13 +103,18 @@ def _prompt(request: ChatRequest) -> str:
     turns = [_turn(message) for message in request.messages]
     # The notes join the system prompt, so that they are part of the prefix that is cached.
     at = 1 if turns[0][0] == "system" else 0
-    turns[at:at] = [("system", note) for note in _notes(request)]
+    lesson = TOOL_LESSON if request.tools and not _shows_tool_use(request.messages) else []
+    turns[at:at] = [*(("system", note) for note in _notes(request)), *lesson]
     prompt = ""
     for role, group in groupby(turns, key=lambda turn: turn[0]):
         # A message that quotes a special token must not end its turn.
         text = "\n".join(text for _, text in group).replace("<|", "< |")
         prompt += f"<|im_start|>{role}\n{text}<|im_end|>\n"
     return prompt + "<|im_start|>assistant\n"
+
+
+def _shows_tool_use(messages: list[ChatMessage]) -> bool:
+    return any(a.role == "tool" and b.role == "assistant" and b.text for a, b in pairwise(messages))
 
 
 def _turn(message: ChatMessage) -> tuple[str, str]:
