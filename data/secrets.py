@@ -46,4 +46,5 @@ class Secrets:
         # Stand-in keys such as "not-needed" are ordinary words, and hiding them would garble text.
         shortest = 8 if re.search(r"\d", value) else 16
         if len(value) >= shortest and not value.isdigit():
-            self._marks.setdefault(json.dumps(value)[1:-1], f"[secret:{name}]")
+            for escaped in (json.dumps(value), json.dumps(value, ensure_ascii=False)):
+                self._marks.setdefault(escaped[1:-1], f"[secret:{name}]")

@@ -4,7 +4,15 @@ from typing import Any
 
 from misstep.frameworks.hooks import hook
 from misstep.frameworks.payloads import plain_json
-from misstep.replay.tools import Observation, Results, ToolUse, arun_tool, declare_control, run_tool
+from misstep.replay.tools import (
+    Observation,
+    Results,
+    ToolUse,
+    arun_tool,
+    declare_control,
+    note_error,
+    run_tool,
+)
 
 _MESSAGE_FIELDS = {"content", "artifact", "name", "status", "tool_call_id"}
 
@@ -14,6 +22,8 @@ def install() -> None:
     hook("langchain_core.tools.base", "BaseTool.arun", _arun)
     hook("langgraph.prebuilt.tool_node", "ToolNode.__init__", _made_tool_node)
     hook("langchain.agents.structured_output", "OutputToolBinding.from_schema_spec", _made_output)
+    hook("langchain_openai.chat_models.base", "BaseChatOpenAI.with_structured_output", _structured)
+    hook("langchain_core.tools.base", "_handle_tool_error", _handle_error)
 
 
 def _made_tool_node(wrapped: Any, node: Any, args: Any, kwargs: Any) -> None:
@@ -29,7 +39,7 @@ def _is_handoff(tool: Any) -> bool:
         return True
     function = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
     # A tool that hands over only at times, say after a failed payment, is still a tool.
-    returns = str(getattr(function, "__annotations__", {}).get("return", "Command"))
+    returns = str(getattr(function, "__annotations__", {}).get("return", ""))
     only_commands = "Command" in returns and "|" not in returns and "Union" not in returns
     return only_commands and "PARENT" in getattr(
         getattr(function, "__code__", None), "co_names", ()
@@ -40,6 +50,21 @@ def _made_output(wrapped: Any, _cls: Any, args: Any, kwargs: Any) -> Any:
     binding = wrapped(*args, **kwargs)
     declare_control(binding.tool.name)
     return binding
+
+
+def _structured(wrapped: Any, _model: Any, args: Any, kwargs: Any) -> Any:
+    from langchain_core.utils.function_calling import convert_to_openai_tool
+
+    runnable = wrapped(*args, **kwargs)
+    if kwargs.get("method", "function_calling") == "function_calling":
+        schema = args[0] if args else kwargs["schema"]
+        declare_control(convert_to_openai_tool(schema)["function"]["name"])
+    return runnable
+
+
+def _handle_error(wrapped: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+    note_error(args[0])
+    return wrapped(*args, **kwargs)
 
 
 def _run(wrapped: Any, tool: Any, args: Any, kwargs: Any) -> Any:

@@ -27,6 +27,8 @@ def install() -> None:
     hook("langgraph.pregel.main", "Pregel.astream", _astream)
     hook("langgraph.pregel._retry", "run_with_retry", _run_task)
     hook("langgraph.pregel._retry", "arun_with_retry", _arun_task)
+    hook("langgraph.graph._branch", "BranchSpec._route", _route)
+    hook("langgraph.graph._branch", "BranchSpec._aroute", _aroute)
     langchain_tools.install()
 
 
@@ -53,6 +55,12 @@ def _in_task(task: Any) -> scope.Scope:
     return here.within(part, name, "langgraph")
 
 
+def _in_edge(branch: Any) -> scope.Scope:
+    """A conditional edge runs in its source node's task, but a model that it asks is a router."""
+    name = branch.path.name or ""
+    return scope.current().within("edge", name if name.isidentifier() else "router", "langgraph")
+
+
 def _numbers(path: tuple[Any, ...]) -> Iterator[int]:
     for item in path:
         if isinstance(item, tuple):
@@ -76,4 +84,14 @@ def _run_task(wrapped: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
 
 async def _arun_task(wrapped: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
     with scope.using(_in_task(args[0])):
+        return await wrapped(*args, **kwargs)
+
+
+def _route(wrapped: Any, branch: Any, args: Any, kwargs: Any) -> Any:
+    with scope.using(_in_edge(branch)):
+        return wrapped(*args, **kwargs)
+
+
+async def _aroute(wrapped: Any, branch: Any, args: Any, kwargs: Any) -> Any:
+    with scope.using(_in_edge(branch)):
         return await wrapped(*args, **kwargs)

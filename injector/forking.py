@@ -53,10 +53,13 @@ async def _rule_out_other_causes(
     if any(s.cut_off for s in failed.tape.steps) and not any(s.cut_off for s in seed.steps):
         return Finding(Outcome.OUTAGE, "A reply was cut off at the model's limit on tokens.")
 
-    again = await lab.run(lab.job(attempt, tape=failed.tape, rerun_after=swap.step), alone=True)
+    swapped_at = failed.tape.steps[swap.step].finished
+    live_tools = frozenset(tool.name for tool in failed.tape.tools if tool.started > swapped_at)
+    again = await lab.run(lab.job(attempt, tape=failed.tape, rerun=live_tools), alone=True)
     if problem := departure(failed.tape, again, right=False):
         return _doubt(again, Outcome.NOT_REPEATED, problem)
-    sound = await lab.run(lab.job(attempt, tape=seed, rerun_after=swap.step), alone=True)
+    replay = lab.job(attempt, tape=seed, rerun=live_tools, replayed_before=True)
+    sound = await lab.run(replay, alone=True)
     if problem := departure(seed, sound, right=True):
         return _doubt(sound, Outcome.CONTROL_FAILED, problem)
     evidence = ["the failure replays alone", "the seed still replays right"]
@@ -70,7 +73,10 @@ async def _rule_out_other_causes(
     # The tools no longer give what the seed saw, so only live runs can tell the cause.
     if await lab.was_crowded(attempt, seed):
         return Finding(Outcome.SHARED_STATE)
-    own_action = Swap(swap.step, seed.steps[swap.step].action, reuse=False)
+    # The control starts early enough to depend on each tool that the fork depended on.
+    last_use = {tool.name: tool.step or 0 for tool in seed.tools if tool.name in live_tools}
+    start = min([swap.step, *last_use.values()])
+    own_action = Swap(start, seed.steps[start].action, reuse=False)
     control = await lab.run(lab.job(attempt, purpose="control", tape=seed, swap=own_action))
     if not control.right:
         return _doubt(control, Outcome.CONTROL_FAILED, "The tools' results have changed.")

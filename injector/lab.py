@@ -124,11 +124,11 @@ async def open_lab(
     settings = choices.settings
     grade = locate("misstep.grading:grade", "grader")
     import_path = [os.path.abspath(entry) for entry in [*sys.path, ""]]  # noqa: PTH100
-    setup = Setup(choices.program, grade, choices.grader, import_path, bool(settings.model))
+    keyless = bool(settings.model) or not live
+    setup = Setup(
+        choices.program, grade, choices.grader, import_path, bool(settings.model), keyless
+    )
     environment = {**os.environ, "PYTHONHASHSEED": str(settings.hash_seed)}
-    if settings.model or not live:
-        # The program's client is never used, but will not start without a key.
-        environment.setdefault("OPENAI_API_KEY", "unused")
 
     async with AsyncExitStack() as stack:
         most_shared = options.get("workers") or max(1, min(4, (os.cpu_count() or 2) - 1))

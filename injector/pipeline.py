@@ -17,8 +17,8 @@ OnProgress = Callable[[Summary], None]
 
 _BARREN_FORKS = 200
 _BARREN_SEEDS = 20
-_NO_SEEDS = "No recording became a seed. The summary says why."
-_UNUSABLE = "Too many recordings in a row were unusable, so no more were made."
+_NO_SEEDS = "No recording became a seed, so no more were made. The summary says why."
+_UNUSABLE = "Too many recordings in a row gave no seed. The same command goes on to the next tasks."
 
 
 async def record_all(lab: Lab, tasks: list[Task], on_progress: OnProgress) -> Summary:

@@ -11,9 +11,19 @@ from misstep.injector.crew import Work
 from misstep.injector.lab import Lab
 from misstep.injector.ledger import GRADED_RIGHT
 
-_BROKEN = (Outcome.CRASHED, Outcome.NO_STEPS, Outcome.UNGRADED, Outcome.DRIFT, Outcome.SET_ASIDE)
-_BROKEN_AT_THE_START = 8
-_BROKEN_IN_A_ROW = 30
+# How much each loss counts towards giving up. Runs that never end cost the most.
+_WASTE = {
+    Outcome.WRONG: 1,
+    Outcome.CRASHED: 6,
+    Outcome.NO_STEPS: 6,
+    Outcome.UNGRADED: 6,
+    Outcome.DRIFT: 6,
+    Outcome.SET_ASIDE: 6,
+    Outcome.STEP_LIMIT: 24,
+    Outcome.TIMEOUT: 24,
+}
+_WASTE_BEFORE_A_SEED = 48
+_WASTE_BETWEEN_SEEDS = 240
 
 
 class Recorder:
@@ -25,7 +35,7 @@ class Recorder:
         self._isolation = lab.workers.isolation
         self._checks: deque[Attempt] = deque()
         self._seeds = 0
-        self._broken = 0
+        self._waste = 0
         self.running = 0
         for attempt in lab.ledger.having(*GRADED_RIGHT, forks=False):
             if seeding.needs_check(lab, attempt):
@@ -37,8 +47,8 @@ class Recorder:
 
     @property
     def gave_up(self) -> bool:
-        """Stop paying for recordings that keep being unusable."""
-        return self._broken >= (_BROKEN_IN_A_ROW if self._seeds else _BROKEN_AT_THE_START)
+        """Stop paying for recordings that give no seeds."""
+        return self._waste >= (_WASTE_BETWEEN_SEEDS if self._seeds else _WASTE_BEFORE_A_SEED)
 
     @property
     def exhausted(self) -> bool:
@@ -61,7 +71,7 @@ class Recorder:
         if self._isolation != self._lab.workers.isolation and not self.running:
             self._isolation = self._lab.workers.isolation
             self._tasks = deque(filter(self._is_open, self._all))
-            self._broken = 0
+            self._waste = 0
 
     async def _check(self, attempt: Attempt) -> None:
         self._deliver(await seeding.check(self._lab, attempt, self._lab.store.tape(attempt.id)))
@@ -71,9 +81,9 @@ class Recorder:
         attempt = await seeding.record(self._lab, task)
         if self._piloting and attempt.outcome == Outcome.OUTAGE and not self._lab.broker.answered:
             raise MisstepError(f"The first run got no reply from the model. {attempt.detail}")
-        self._piloting = False
+        self._piloting &= attempt.outcome in (Outcome.STEP_LIMIT, Outcome.TIMEOUT)
         self._lab.count_outage(attempt)
-        self._broken += attempt.outcome in _BROKEN
+        self._waste += _WASTE.get(attempt.outcome, 0)
         if self._is_open(task):
             self._tasks.append(task)
         self._deliver(attempt)
@@ -82,7 +92,7 @@ class Recorder:
     def _deliver(self, attempt: Attempt) -> None:
         if attempt.outcome == Outcome.SEED and attempt.gate == self._lab.gate:
             self._seeds += 1
-            self._broken = 0
+            self._waste = 0
             self._on_seed(attempt)
 
     def _is_open(self, task: Task) -> bool:

@@ -15,6 +15,8 @@ class Reply:
     status: int
     body: str
     retry_after: str | None = None
+    worked_before: bool = False
+    """The endpoint has answered other calls, so a 403 or 404 may be about this request alone."""
 
     @property
     def ok(self) -> bool:
@@ -23,9 +25,8 @@ class Reply:
     @property
     def hopeless(self) -> bool:
         """No call will work until the user acts: a bad key, an unknown model, a spent quota."""
-        return self.status in (401, 402, 403, 404) or (
-            not self.ok and "insufficient_quota" in self.body
-        )
+        refusals = (401, 402) if self.worked_before else (401, 402, 403, 404)
+        return self.status in refusals or (not self.ok and "insufficient_quota" in self.body)
 
     @property
     def worth_retrying(self) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from misstep.data.store import Store
 from misstep.models.live import LiveCalls
@@ -38,7 +39,7 @@ class Broker:
             else:
                 reply = await send(call.ticket)
             if not reply.ok:
-                return reply
+                return replace(reply, worked_before=self.spend.calls > 0)
             try:
                 completion = codec.read_reply(json.loads(reply.body))
             except ValueError as error:

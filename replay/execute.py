@@ -51,7 +51,7 @@ async def execute(job: Job, program: Program, grade: Grade, ask_live: AskLive) -
     if ending and not halt and job.grade:
         result = await _graded(result, run, ending, grade)
     if run.trouble and not halt and not result.right:
-        return replace(result, halt=Halt(Outcome.OUTAGE, run.trouble))
+        return replace(result, halt=run.trouble)
     return result
 
 
@@ -76,10 +76,11 @@ def _check_ending(run: Run, ending: Ending) -> None:
     if run.calls_held:
         run.halt(Outcome.OUTAGE, "The program ended before the reply to one of its model calls.")
     if is_outage(ending.error):
-        run.trouble = run.trouble or f"The program lost a service: {run.secrets.hide(str(crash))}"
+        lost = f"The program lost a service: {run.secrets.hide(str(crash))}"
+        run.trouble = run.trouble or Halt(Outcome.OUTAGE, lost)
     if run.exact and (missing := run.missing()):
         if run.trouble:
-            run.halt(Outcome.OUTAGE, run.trouble)
+            run.halt(run.trouble.outcome, run.trouble.detail)
         what = f"step {missing.index}" if isinstance(missing, Step) else "a tool call"
         how = f"raised {crash}" if crash else "ended"
         run.halt(

@@ -20,6 +20,8 @@ class Setup:
     import_path: list[str]
     rerouted: bool
     """The parent answers live calls with another model."""
+    keyless: bool
+    """No call goes out with the program's own key, so it need not have one."""
 
 
 @dataclass(frozen=True)
@@ -46,8 +48,9 @@ class Job:
     hidden_fields: tuple[str, ...] = ()
     grade: bool = True
     timeout: float = 1800
-    rerun_after: int | None = None
-    """In a replay, even pure tools really run once this step is over."""
+    rerun: frozenset[str] = frozenset()
+    """Pure tools that must really run in this replay, to show that their service is up."""
+    replayed_before: bool = False
     pause: float = 0
     """Seconds to wait at each step, so that replays side by side do overlap."""
 
@@ -74,6 +77,8 @@ class Result:
     """The kinds of volatile span, such as a timestamp, that requests were matched in spite of."""
     stuck: bool = False
     """The program is still running, so its process should take no more work."""
+    lost: bool = False
+    """The process died or froze before the run ended."""
     isolation: Isolation = Isolation.SIDE_BY_SIDE
 
 

@@ -56,12 +56,12 @@ class Process:
             result: Result = await asyncio.wait_for(self._channel.call(job), 2 * job.timeout + 30)
         except Closed:
             halt = Halt(Outcome.OUTAGE, f"The worker process died. {self._last_words()}")
-            result = Result(Tape(), halt, stuck=True)
+            result = Result(Tape(), halt, lost=True)
         except TimeoutError:
-            result = Result(Tape(), Halt(Outcome.TIMEOUT, "The worker process froze."), stuck=True)
+            result = Result(Tape(), Halt(Outcome.TIMEOUT, "The worker process froze."), lost=True)
         if self._fault:
             raise self._fault
-        self.spoiled |= result.stuck
+        self.spoiled |= result.stuck or result.lost
         self.warm = True
         return result
 

@@ -54,8 +54,8 @@ class Run:
         """Whether the run is still bound to the tape."""
         self.engine = asyncio.get_running_loop()
         self.halted: asyncio.Future[Halt] = self.engine.create_future()
-        self.trouble: str | None = None
-        """A tool's service failed. The run may still succeed, but its failure means nothing."""
+        self.trouble: Halt | None = None
+        """A tool let the run down. It may still succeed, but its failure means nothing."""
         self.secrets = Secrets()
         self.steps: list[Step] = []
         self.blobs: blobs.Blobs = {}
@@ -190,7 +190,7 @@ class Run:
         if filtered:
             raise self.halt(Outcome.OUTAGE, "The provider's content filter stopped a reply.")
         if self.job.swap and action.tool_calls and not self.job.gate.open:
-            self.tools.vet(action, call.codec.read_prompt(parts))
+            self.tools.gate.vet(action, call.codec.read_prompt(parts))
 
     def _leave_tape(self) -> None:
         assert self.job.swap

@@ -12,7 +12,7 @@ import wrapt
 
 if TYPE_CHECKING:
     from misstep.replay.run import Run
-    from misstep.replay.tool_desk import Ticket
+    from misstep.replay.tool_use import Ticket
 
 T = TypeVar("T")
 

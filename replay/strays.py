@@ -23,7 +23,9 @@ def refuse(reason: str) -> MisstepError:
     """Halt the caller's run, or every run if it has none: the program may swallow the error."""
     caller = scope.current().run
     for run in [caller] if caller else list(ACTIVE_RUNS):
-        run.engine.call_soon_threadsafe(partial(run.halt, Outcome.OUTAGE, reason, fatal=True))
+        # A call that only a fork's path reaches costs that fork, not the command.
+        halt = partial(run.halt, Outcome.OUTAGE, reason, fatal=run.job.tape is None)
+        run.engine.call_soon_threadsafe(halt)
     return MisstepError(reason)
 
 

@@ -1,62 +1,21 @@
-"""The tool gate: decides whether a tool really runs, and which result the agent sees."""
+"""Matches a run's tool calls with the tape's, and records their results."""
 
 import json
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pydantic import JsonValue
-
 from misstep.data.attempts import Outcome
-from misstep.data.records import Action, Prompt, parse_or_keep
+from misstep.data.records import parse_or_keep
 from misstep.data.tape import Event, Step, ToolRun
 from misstep.replay import drift
+from misstep.replay.jobs import Halt
 from misstep.replay.scope import Scope
+from misstep.replay.tool_gate import ToolGate
+from misstep.replay.tool_use import Observation, Ticket, ToolUse
 from misstep.replay.volatile import alike
-from misstep.replay.waiting import Halted, Waiter
+from misstep.replay.waiting import Waiter
 
 if TYPE_CHECKING:
     from misstep.replay.run import Run
-
-CONTROL_TOOLS: set[str] = set()
-"""Names that adapters know to be handoffs, agents as tools or structured output."""
-
-
-@dataclass(frozen=True)
-class ToolUse:
-    name: str
-    arguments: JsonValue
-    call_id: str | None = None
-    inert: bool = False
-    """The framework will refuse the call by itself, as with a tool that does not exist."""
-    reads_state: bool = False
-    """The tool is handed the program's state too, so equal arguments do not make an equal call."""
-
-
-@dataclass(frozen=True)
-class Observation:
-    output: str
-    error: bool = False
-    payload: JsonValue = None
-    steers: bool = False
-    """The result is a handoff."""
-
-
-@dataclass
-class Ticket:
-    use: ToolUse
-    arguments: str
-    scope: Scope
-    waiter: Waiter
-    agent: str
-    step: int | None
-    inner_branch: str
-    steers: bool
-    started: int = 0
-    execute: bool = True
-    recorded: ToolRun | None = None
-    """The seed's run of the same call, where this run is bound to repeat it or must borrow it."""
-    show_recorded: bool = False
-    outage: bool = False
 
 
 class ToolDesk:
@@ -68,8 +27,7 @@ class ToolDesk:
         self.control: set[str] = set()
         self.changed: dict[str, str] = {}
         self._answered: set[tuple[int, int]] = set()
-        self._diverged = False
-        self._withheld: ToolRun | None = None
+        self.gate = ToolGate(run, self.unused)
 
     async def begin(self, scope: Scope, waiter: Waiter, use: ToolUse) -> Ticket:
         run = self._run
@@ -82,7 +40,7 @@ class ToolDesk:
             await run.order.wait_for(recorded.started, blocking=waiter.blocking)
             run.check()
         if run.job.tape:
-            self._decide(ticket, recorded)
+            self.gate.decide(ticket, recorded)
         ticket.started = run.order.start(ticket.recorded)
         if ticket.recorded and not ticket.execute:
             await self._copy_inner_events(ticket, ticket.recorded)
@@ -126,18 +84,6 @@ class ToolDesk:
         if scope.tool and scope.branch != scope.tool.inner_branch:
             scope.tool.steers = True
 
-    def vet(self, action: Action, prompt: Prompt) -> None:
-        """Hold back a call to a tool that might run where no adapter would see it."""
-        gate, watched = self._run.job.gate, self._run.seed.gated
-        offered = {tool.name for tool in prompt.tools}
-        for call in action.tool_calls:
-            known = call.name in watched or self.steers(call.name) or gate.allows(call.name)
-            if call.name in offered and not known:
-                raise self._set_aside(call.name)
-
-    def steers(self, name: str) -> bool:
-        return name in CONTROL_TOOLS or name in self._run.job.control
-
     def answered(self, step: Step, position: int) -> bool:
         return (step.index, position) in self._answered
 
@@ -149,7 +95,8 @@ class ToolDesk:
             step, agent, inner = asked[0], steps[asked[0]].agent, f"{inner}#{asked[1]}"
         arguments = json.dumps(use.arguments, ensure_ascii=False, default=repr)
         hidden = self._run.secrets.hide(arguments)
-        return Ticket(use, hidden, scope, waiter, agent, step, inner, self.steers(use.name))
+        steers = self.gate.steers(use.name)
+        return Ticket(use, hidden, scope, waiter, agent, step, inner, steers, bool(asked))
 
     def _claim_call(self, use: ToolUse) -> tuple[int, int] | None:
         """The step, and the place in it, of the model's call that this use carries out."""
@@ -187,54 +134,26 @@ class ToolDesk:
             self.unused.remove(found)
         return found
 
-    def _decide(self, ticket: Ticket, recorded: ToolRun | None) -> None:
-        run, name = self._run, ticket.use.name
-        job, seed = run.job, run.seed
-        in_prefix = recorded is not None and recorded.started < run.horizon
-        ticket.recorded = recorded if in_prefix else None
-        if ticket.steers or ticket.use.inert:
-            return
-        holds_swap = job.swap and recorded in seed.enclosing(seed.steps[job.swap.step])
-        on_tape = recorded is not None and recorded.payload is not None and not holds_swap
-        if job.gate.allows(name):
-            if not in_prefix and not job.gate.is_pure(name):
-                self._require_true_state(name)
-            self._diverged |= not in_prefix
-            ticket.show_recorded = in_prefix and on_tape
-            if recorded and ticket.show_recorded and job.gate.is_pure(name):
-                after = job.rerun_after
-                ticket.execute = after is not None and recorded.started > seed.steps[after].finished
-        elif recorded and on_tape and (in_prefix or self._still_holds(ticket, recorded)):
-            ticket.recorded, ticket.execute, ticket.show_recorded = recorded, False, True
-            self._withheld = recorded
-        else:
-            raise self._set_aside(name)
-
-    def _require_true_state(self, name: str) -> None:
-        """A tool may read what a withheld one would have written, unless the seed shows not."""
-        if withheld := self._withheld:
-            later = (t.name for t in self._run.seed.tools if t.finished > withheld.started)
-            if name not in later:
-                raise self._set_aside(withheld.name)
-
-    def _still_holds(self, ticket: Ticket, recorded: ToolRun) -> bool:
-        """After the swap, a recorded result is true only if the tools' state is the seed's."""
-        run = self._run
-        if recorded.step is not None:
-            cause = run.seed.steps[recorded.step]
-            if cause.started < run.horizon and cause.finished != run.horizon and recorded.call_id:
-                return True
-        skipped = any(t.kind == "tool" and t.finished < recorded.started for t in self.unused)
-        return not (skipped or self._diverged or ticket.use.reads_state)
-
     def _compare(self, ticket: Ticket, real: Observation) -> None:
         recorded, name = ticket.recorded, ticket.use.name
-        if ticket.outage or (recorded and real.error and not recorded.error and not ticket.steers):
-            self._run.trouble = f"The tool {name} failed: {real.output[:300]}"
+        if ticket.outage or (real.error and self._error_is_unexplained(ticket)):
+            self._run.trouble = Halt(Outcome.OUTAGE, f"The tool {name} failed: {real.output[:300]}")
         if recorded and recorded.kind == "tool":
+            if ticket.show_recorded:
+                self.gate.note_ids(recorded, real.output)
             same = recorded.error == real.error and alike(recorded.output, real.output)
             if not same:
                 self.changed[f"{name}@{recorded.started}"] = real.output
+
+    def _error_is_unexplained(self, ticket: Ticket) -> bool:
+        """Whether a tool's error may come from its service, and no replay of the seed can tell."""
+        run = self._run
+        if ticket.steers or ticket.use.inert:
+            return False
+        if ticket.recorded:
+            return not ticket.recorded.error
+        swap = run.job.swap
+        return bool(swap and ticket.step != swap.step and ticket.use.name not in run.seed.gated)
 
     async def _copy_inner_events(self, ticket: Ticket, outer: ToolRun) -> None:
         run = self._run
@@ -260,10 +179,6 @@ class ToolDesk:
                 self.unused.remove(event)
                 step = event.step if event.started < run.horizon else ticket.step
                 self.finished.append(event.model_copy(update={**place, "step": step}))
-
-    def _set_aside(self, name: str) -> Halted:
-        detail = f"The tool {name} would have to run. Allow it with --run-tools {name}"
-        return self._run.halt(Outcome.SET_ASIDE, detail)
 
     def _explain_miss(self, ticket: Ticket) -> str:
         name = ticket.use.name

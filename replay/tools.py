@@ -10,7 +10,7 @@ from pydantic import JsonValue
 from misstep.replay import scope
 from misstep.replay.faults import describe, is_outage
 from misstep.replay.strays import refuse_stray_tool
-from misstep.replay.tool_desk import CONTROL_TOOLS, Observation, Ticket, ToolUse
+from misstep.replay.tool_use import CONTROL_TOOLS, Observation, Ticket, ToolUse
 from misstep.replay.waiting import Waiter, await_on, wait
 
 __all__ = ["Observation", "Results", "ToolUse", "arun_tool", "declare_control", "run_tool"]

@@ -27,8 +27,7 @@ def find_unwatched(run: Run) -> Unwatched:
             result = _result_in_later_request(run, step, call)
             found.results += filter(None, [result])
             exists = any(tool.name == call.name for tool in prompt.tools)
-            only_choice = prompt.must_call_tool and len(prompt.tools) == 1
-            if run.tools.steers(call.name) or (exists and only_choice and not result):
+            if run.tools.gate.steers(call.name):
                 found.control.add(call.name)
             elif exists and (result or call.name not in watched):
                 well_formed = isinstance(call.parsed_arguments(), dict)

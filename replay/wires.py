@@ -21,6 +21,7 @@ _MODEL_PATHS = {
     "Ollama": r"/api/(chat|generate)",
 }
 _MODEL_CALLS = {name: re.compile(f"(?:{path})/?$") for name, path in _MODEL_PATHS.items()}
+_GENERIC_ENDINGS = ("/responses", "/messages", "/completions", "/chat", "/embeddings")
 _NAMES_A_MODEL = re.compile(rb'"model"\s*:')
 _HAS_MODEL_INPUT = re.compile(rb'"(messages|input|prompt)"\s*:')
 
@@ -35,7 +36,7 @@ def model_api(path: str, body: bytes = b"") -> str | None:
         if pattern.search(path):
             return name
     # Gateways put the same APIs under prefixes of their own.
-    generic = path.rstrip("/").endswith(("/responses", "/messages", "/completions", "/chat"))
+    generic = path.rstrip("/").endswith(_GENERIC_ENDINGS)
     if generic and _NAMES_A_MODEL.search(body) and _HAS_MODEL_INPUT.search(body):
         return "a model API"
     return None

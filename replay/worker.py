@@ -23,6 +23,7 @@ from misstep.replay.adapters import install_adapters
 from misstep.replay.channel import Channel
 from misstep.replay.execute import Grade, execute
 from misstep.replay.jobs import Job, LiveCall, Setup
+from misstep.replay.keyless import lend_key
 from misstep.replay.program import Program
 from misstep.replay.run import ModelCall, Run
 
@@ -82,6 +83,8 @@ class Engine:
 
 def _load(setup: Setup, loop: asyncio.AbstractEventLoop) -> _Loaded:
     sys.path[:] = setup.import_path
+    if setup.keyless:
+        lend_key()
     loading = "program"
     try:
         program = Program(setup.program.load(), loop)

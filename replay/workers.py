@@ -45,10 +45,14 @@ class Workers:
                 await self._drain()
             self._inside += 1
         try:
-            async with self.lone() if alone or isolation else self._least_busy() as process:
-                result = replace(await process.run(job), isolation=isolation)
-                process.spoiled |= _may_have_left_state(job, result)
-                return result
+            for lone in [True] if alone or isolation else [False, True]:
+                async with self.lone() if lone else self._least_busy() as process:
+                    result = replace(await process.run(job), isolation=isolation)
+                    process.spoiled |= _may_have_left_state(job, result)
+                # Any run may have killed a shared process. Alone, on its paid replies, one shows.
+                if not result.lost:
+                    break
+            return result
         finally:
             self._inside -= 1
             self._announce()
@@ -115,7 +119,7 @@ def _may_have_left_state(job: Job, result: Result) -> bool:
     """A run cut short can break a module-level team, and a tape known to replay then drifts."""
     if not result.halt:
         return False
-    known_to_replay = job.swap is not None or job.rerun_after is not None
+    known_to_replay = job.swap is not None or job.replayed_before
     return bool(result.isolation) or (known_to_replay and result.halt.outcome == Outcome.DRIFT)
 
 

@@ -10,6 +10,7 @@ from simulated_model import completion, tasks
 
 import misstep
 from misstep import Outcome
+from misstep.data.secrets import Secrets
 
 QUICK = f"{PROGRAMS}/quick.py:solve"
 
@@ -98,3 +99,28 @@ def test_files_that_are_not_ours_are_left_alone(tmp_path):
 
 def test_every_public_name_exists():
     assert all(getattr(misstep, name) for name in misstep.__all__)
+
+
+def test_a_run_that_hangs_or_kills_its_worker_costs_only_itself(model, tmp_path):
+    model.delay = 0.1
+    misstep.record(f"{PROGRAMS}/quick.py:troubled", tasks=tasks(8), out=tmp_path, timeout=3)
+    run = misstep.load(tmp_path)
+    outcomes = [run.attempt(task["id"]).outcome for task in tasks(8)]
+    assert outcomes == ["seed", "timeout", "outage", *["seed"] * 5]
+
+
+def test_recordings_that_give_no_seeds_are_not_paid_for_without_end(model, tmp_path):
+    mismatched = [{**task, "answer": "1"} for task in tasks(300)]
+    summary = misstep.generate(QUICK, tasks=mismatched, out=tmp_path / "wrong", traces=1)
+    assert summary.recordings == {Outcome.WRONG: 48}
+    summary = misstep.record(f"{PROGRAMS}/quick.py:endless", tasks=tasks(30), out=tmp_path / "loop")
+    assert summary.recordings == {Outcome.STEP_LIMIT: 2}
+
+
+def test_a_secret_is_hidden_however_json_writes_it(monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", 'pä"ssw0rd')
+    secrets = Secrets()
+    for ascii_only in (True, False):
+        hidden = secrets.hide_in_json(json.dumps('Use pä"ssw0rd', ensure_ascii=ascii_only))
+        assert hidden == '"Use [secret:DB_PASSWORD]"'
+        assert json.loads(secrets.restore_in_json(hidden)) == 'Use pä"ssw0rd'

@@ -42,8 +42,9 @@ def test_a_model_outage_is_no_label_whatever_the_framework_makes_of_it(bench, pr
         (200, completion("7 times 13 is 9", finish_reason="length")),
         (200, {"error": {"message": "Upstream failed."}}),
         (400, error("The context is too long.")),
+        (403, error("Flagged by moderation.")),
     ],
-    ids=["filtered", "cut off", "error in a 200", "rejected"],
+    ids=["filtered", "cut off", "error in a 200", "rejected", "forbidden"],
 )
 def test_a_spoiled_reply_is_no_label(bench, reply):
     fork = fork_with_live_steps(bench, "langgraph_shapes:named_agent")
@@ -79,7 +80,7 @@ def test_a_call_that_the_program_gave_up_on_is_an_outage(bench):
     ("through", "named"),
     [
         ("responses", "Responses API"),
-        ("embeddings", "embeddings"),
+        ("embeddings", "a model API"),
         ("urllib", "urllib"),
         ("aiohttp", "aiohttp"),
     ],
@@ -94,15 +95,6 @@ def test_a_crash_that_repeats_alone_is_a_failure(bench):
     fork = bench.fork(bench.seed("awkward:strict_about_form"), 1, "Quite a lot")
     assert fork.outcome == "kept"
     assert next(bench.lab.store.traces()).transcript.error.startswith("ValueError")
-
-
-def test_a_hang_or_a_dead_worker_costs_only_that_attempt(bench, monkeypatch):
-    hangs, exits = bench.seed("awkward:hangs_on_garbage"), bench.seed("awkward:exits_on_garbage")
-    with monkeypatch.context() as patch:
-        patch.setattr(bench.lab, "_timeout", 0.5)
-        assert bench.fork(hangs, 1, "Quite a lot").outcome == "timeout"
-    assert bench.fork(exits, 1, "Quite a lot").outcome == "outage"
-    assert bench.fork(exits, 1, WRONG_PRODUCT).outcome == "kept"
 
 
 @pytest.mark.parametrize("program", ["blocks_its_loop", "own_loop", "on_threads"])

@@ -62,3 +62,8 @@ def test_the_program_receives_a_reply_swapped_in_at_any_step(bench, shape):
 def test_a_seed_replays_with_its_tools_answered_from_the_tape(bench, shape):
     bench.gate(())
     bench.seed(shape.program)
+
+
+def test_a_model_asked_in_a_conditional_edge_is_not_the_node_before_it(bench):
+    tape = bench.tape(bench.seed("awkward:asks_in_an_edge"))
+    assert speakers(tape) == ["assistant", "assistant", "dispatcher"]

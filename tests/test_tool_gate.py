@@ -2,7 +2,7 @@
 
 import pytest
 from bench import ALL, call
-from simulated_model import completion
+from simulated_model import completion, tool_call
 
 from misstep.injector import seeding
 
@@ -166,3 +166,65 @@ def test_a_tools_outage_is_no_label(bench, log, program, fault):
     fork = bench.fork(seed, 0, harmless)
     assert bench.tape(fork).answer != "91"
     assert fork.outcome in ("outage", "not_repeated", "control_failed")
+
+
+def script(bench, act):
+    """Let the model act on the tool results so far."""
+
+    def fault(request):
+        said = act([m["content"] for m in request["messages"] if m["role"] == "tool"])
+        return 200, completion(said) if isinstance(said, str) else completion(None, [said])
+
+    bench.model.fault = fault
+
+
+def test_a_pure_tools_outage_is_no_label_though_the_seed_used_it_only_earlier(bench, log):
+    bench.gate(ALL, pure=ALL)
+    pear = tool_call("price", item="pear")
+    script(bench, lambda seen: pear if not seen else "91" if "13" in seen[-1] else "No idea")
+    seed = seed_of(bench, "langgraph_agent", log)
+    log.with_name("fault").write_text("say")
+    assert bench.fork(seed, 1, call("price", '{"item": "pear"}')).outcome == "control_failed"
+
+
+def test_an_outage_that_langchain_turns_into_text_is_no_label(bench, log):
+    script(bench, lambda seen: seen[-1] if seen else "91")
+    seed = seed_of(bench, "handles_tool_errors", log)
+    log.with_name("fault").write_text("raise")
+    assert bench.fork(seed, 0, FIG).outcome == "outage"
+
+
+def test_a_withheld_check_is_not_said_to_pass_what_it_never_saw(bench):
+    for gate, outcome in [((), "set_aside"), (ALL, "recovered")]:
+        bench.gate(gate)
+        assert (
+            bench.fork(bench.seed("with_tools:checks_a_draft"), 0, WRONG_PRODUCT).outcome == outcome
+        )
+
+
+@pytest.mark.parametrize(
+    ("gate", "random_keys", "outcome"),
+    [(ALL, False, "recovered"), (("read",), False, "set_aside"), (ALL, True, "control_failed")],
+)
+def test_a_recovery_that_the_replay_itself_spoils_is_no_label(bench, gate, random_keys, outcome):
+    def act(seen):
+        plan = [tool_call("write", text="91"), tool_call("read", key="rules"), "91"]
+        if len(seen) < len(plan):
+            return plan[len(seen)]
+        return tool_call("read", key=seen[0]) if len(seen) == len(plan) else f"It is {seen[-1]}"
+
+    script(bench, act)
+    bench.gate(gate)
+    seed = bench.seed("with_tools:keeps_notes", random_keys=random_keys)
+    assert bench.fork(seed, 2, call("read", '{"key": "rule"}')).outcome == outcome
+
+
+def test_a_tool_that_hands_off_only_at_times_is_gated(bench, log):
+    bench.gate(())
+    fork = bench.fork(seed_of(bench, "hands_off_at_times", log), 0, FIG)
+    assert (fork.outcome, log.read_text()) == ("set_aside", "")
+
+
+def test_a_forced_call_to_a_plain_function_is_not_taken_for_structured_output(bench):
+    bench.gate(())
+    assert bench.record("with_tools:forced_call").outcome == "set_aside"

@@ -23,7 +23,8 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import ModelRetryMiddleware
 from langchain.tools import tool
 from langchain_openai import ChatOpenAI
-from langgraph_shapes import agent, answer, assistant, in_turn, model, price, prompt
+from langgraph.graph import END
+from langgraph_shapes import agent, answer, assistant, graph_of, in_turn, model, price, prompt
 
 URL = os.environ["OPENAI_BASE_URL"]
 history = []
@@ -102,18 +103,6 @@ def strict_about_form(question):
     return str(int(answer(assistant, question)))
 
 
-def hangs_on_garbage(question):
-    if not (total := answer(assistant, question)).isdigit():
-        threading.Event().wait()
-    return total
-
-
-def exits_on_garbage(question):
-    if not (total := answer(assistant, question)).isdigit():
-        os._exit(3)
-    return total
-
-
 async def blocks_its_loop(question):
     return answer(assistant, question)
 
@@ -155,7 +144,9 @@ def unrecordable(question, task):
 
     calls = {
         "responses": lambda: ChatOpenAI(model="m", use_responses_api=True).invoke(question),
-        "embeddings": lambda: openai.OpenAI().embeddings.create(model="m", input=question),
+        "embeddings": lambda: openai.OpenAI(base_url=f"{URL}/gateway").embeddings.create(
+            model="m", input=question
+        ),
         "urllib": lambda: urllib.request.urlopen(
             f"{URL}/chat/completions", json.dumps(body).encode()
         ),
@@ -164,3 +155,12 @@ def unrecordable(question, task):
     with contextlib.suppress(Exception):
         calls[task["through"]]()
     return "91"
+
+
+def asks_in_an_edge(question):
+    def dispatcher(state):
+        model.invoke(prompt("router", state))
+        return END
+
+    graph = graph_of(assistant=assistant).add_conditional_edges("assistant", dispatcher)
+    return answer(graph.compile(), question)

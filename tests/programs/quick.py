@@ -1,5 +1,8 @@
 """A program on the bare SDK. Its workers start quickly, so tests of whole commands use it."""
 
+import os
+import threading
+
 import openai
 from catalogue import PRICES, last_number
 
@@ -23,6 +26,21 @@ def solve(question):
 def sees_fields(question, task):
     assert task == {"shop": "corner"}, task
     return solve(question)
+
+
+def troubled(question):
+    """Hangs on apples, and kills its process on plums."""
+    total = solve(question)
+    if "apples" in question:
+        threading.Event().wait()
+    if "plums" in question:
+        os._exit(3)
+    return total
+
+
+def endless(question):
+    while True:
+        ask("reporter", question)
 
 
 def grade(task, result, transcript):

@@ -2,6 +2,7 @@
 
 import json
 import random
+import uuid
 from pathlib import Path
 
 import autogen_shapes
@@ -11,6 +12,7 @@ from autogen_core import CancellationToken
 from autogen_core.tools import FunctionTool
 from langchain.tools import ToolRuntime, tool
 from langchain_core.messages import ToolMessage
+from langchain_core.tools import StructuredTool, ToolException
 from langgraph.graph import END
 from langgraph.types import Command
 from langgraph_shapes import agent, answer, graph_of, model, prompt, speaker
@@ -113,3 +115,69 @@ def answer_from_state(question):
     add_to_cart, cart_total = catalogue.cart_tools()
     answer(agent("shopper", tool(add_to_cart)), question)
     return json.dumps({"answer": catalogue.last_number(cart_total())})
+
+
+def checks_a_draft(question):
+    draft = []
+
+    @tool
+    def check() -> str:
+        """Check the saved draft."""
+        return "It passes." if "is 91" in draft[0] else "No: 7 times 13 is 91."
+
+    def calculate(state):
+        reply = model.invoke(prompt("calculator", state))
+        draft.append(reply.text)
+        return {"messages": [reply, ("user", check.invoke({}))]}
+
+    graph = langgraph_shapes.in_turn(calculator=calculate, reporter=speaker("reporter"))
+    return answer(graph, f"{question} {catalogue.price('pear')}")
+
+
+def keeps_notes(question, task):
+    notes = {"rules": "Prices are in cents."}
+
+    @tool
+    def write(text: str) -> str:
+        """Save a note, and give its key."""
+        key = str(uuid.uuid4()) if task.get("random_keys") else "total"
+        notes[key] = text
+        return key
+
+    @tool
+    def read(key: str) -> str:
+        """Read a note."""
+        return notes.get(key, "No such note.")
+
+    return answer(agent("assistant", write, read), question)
+
+
+def handles_tool_errors(question, task):
+    def price(item: str) -> str:
+        """Look up the price of one item."""
+        try:
+            return logged_price(task)(item)
+        except ConnectionError as error:
+            raise ToolException("No prices today.") from error
+
+    handled = StructuredTool.from_function(price, handle_tool_error=True)
+    return answer(agent("assistant", handled), question)
+
+
+def hands_off_at_times(question, task):
+    @tool
+    def price(item: str):
+        """Look up the price of one item."""
+        found = logged_price(task)(item)
+        return Command(goto="manager", graph=Command.PARENT) if item == "gold" else found
+
+    return answer(agent("assistant", price), question)
+
+
+def forced_call(question):
+    def charge(total: int):
+        """Charge the card."""
+        return str(total)
+
+    forced = model.bind_tools([charge], tool_choice="charge")
+    return charge(**forced.invoke(f"{question} {catalogue.price('pear')}").tool_calls[0]["args"])

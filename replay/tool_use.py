@@ -1,0 +1,52 @@
+"""One use of a tool, as adapters and the engine tell each other of it."""
+
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from misstep.data.tape import ToolRun
+from misstep.replay.scope import Scope
+from misstep.replay.waiting import Waiter
+
+CONTROL_TOOLS: set[str] = set()
+"""Names that adapters know to be handoffs, agents as tools or structured output."""
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    name: str
+    arguments: JsonValue
+    call_id: str | None = None
+    inert: bool = False
+    """The framework will refuse the call by itself, as with a tool that does not exist."""
+    reads_state: bool = False
+    """The tool is handed the program's state too, so equal arguments do not make an equal call."""
+
+
+@dataclass(frozen=True)
+class Observation:
+    output: str
+    error: bool = False
+    payload: JsonValue = None
+    steers: bool = False
+    """The result is a handoff."""
+
+
+@dataclass
+class Ticket:
+    use: ToolUse
+    arguments: str
+    scope: Scope
+    waiter: Waiter
+    agent: str
+    step: int | None
+    inner_branch: str
+    steers: bool
+    asked_for: bool
+    """A model's tool call, as against one that the program's own code made up."""
+    started: int = 0
+    execute: bool = True
+    recorded: ToolRun | None = None
+    """The seed's run of the same call, where this run is bound to repeat it or must borrow it."""
+    show_recorded: bool = False
+    outage: bool = False
