@@ -26,7 +26,7 @@ def grade(reference: str, answer: str, question: str) -> bool | None:
     if right is None:
         return None
     text = clean(answer, keep=" ".join(options.values()))
-    picks = _picks(text, options, right)
+    picks = find_picks(text, options, right)
     if not picks and (is_blank(text) or is_refusal(text)):
         # "I cannot tell" may be the right option in other words.
         return None if text and is_refusal(options.get(right, "")) else False
@@ -77,7 +77,7 @@ def right_letter(reference: str, options: dict[str, str]) -> str | None:
     return named[0] if len(named) == 1 else None
 
 
-def _picks(text: str, options: dict[str, str], right: str) -> list[Mention]:
+def find_picks(text: str, options: dict[str, str], right: str) -> list[Mention]:
     """Each place that names an option, by its text or its letter."""
     places = [
         (place, letter)

@@ -36,7 +36,11 @@ _EQUALS = re.compile(r"(?i)=|(?<=[\d)]) (?:is|equals|makes|gives|comes to)(?= \$
 _ENGLISH = re.compile(
     r"(?i)\b(?:the|is|are|was|will|you|this|that|it|to|have|with|looks|I"
     r"|\w*error|unknown|failed|invalid|missing|found|please|done|approved?|transferred)\b"
+    r"|^(?:no|nothing)(?: [a-z]+){1,3}\W*$"
 )
+_BREAKDOWN = re.compile(r"(?im)^(?:[\w' ]*breakdown|details|calculation|working):$")
+_TOTAL = re.compile(r"(?i)\b(?:total|due|owe[ds]?|answer|result|final|net|balance)\b")
+_RATE = re.compile(r"(?i)\b(?:rates?|per|each|apiece|hourly|unit price)\b")
 
 
 def as_quantity(reference: str) -> Quantity | None:
@@ -65,6 +69,8 @@ def grade(expected: Quantity, text: str, question: str) -> bool | None:
             if not (mention.verdict and quantity.text.lower() == "one")
         ]
         verdict = weigh(mentions, working=working)
+        if verdict is None and _opens_with_the_answer(mentions, working, question):
+            return True
     return None if verdict is False and _may_say_it_otherwise(expected, text, found) else verdict
 
 
@@ -123,6 +129,26 @@ def _rounds_to(expected: Quantity, given: Quantity, factor: Fraction) -> bool:
     if _ABOUT.search(given.before) and given.value % 10 == 0 and gap * 20 <= size:
         return True
     return gap < max(expected.precision, precision) and gap * 3 <= size
+
+
+def _opens_with_the_answer(mentions: list[Mention], working: list[Mention], question: str) -> bool:
+    """Whether the right total comes first, and other numbers are only its breakdown or a rate."""
+    first = next((mention for mention in mentions if mention not in working), mentions[0])
+    if not (first.verdict and _TOTAL.search(first.before + first.after)):
+        return False
+    if first.is_denied() or first.is_doubted() or marked_answers(first.source):
+        return False
+    end = first.end + len(first.after)
+    breakdown = _BREAKDOWN.search(first.source, first.end)
+    asks_for_no_rate = question and not _RATE.search(question)
+    for other in (m for m in mentions if m.start > first.start and not m.verdict):
+        sentence = other.before + other.after
+        is_part = breakdown and other.start > breakdown.start()
+        is_rate = asks_for_no_rate and _RATE.search(sentence) and other.is_led_in()
+        is_result = "=" in other.before or (other not in working and _TOTAL.search(sentence))
+        if is_result or not (is_part or is_rate or (other in working and other.start < end)):
+            return False
+    return True
 
 
 def _is_operand(number: Mention) -> bool:

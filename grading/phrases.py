@@ -19,6 +19,9 @@ _IS_SUBJECT = re.compile(
 _PLACED = re.compile(
     r"(?i)\b(?:is|was|are|were|lives|works) (?:\w+ed |\w+en |born )?(?:in|by|at) $"
 )
+_REGION = re.compile(r",(?: [A-Z][^\W\d]+){1,3}[.!]*$")
+_IN_A_PLACE = re.compile(r"(?i)\b(?:in|(?:capital|city)\b.*\bis) $")
+_ASKS_WHERE = re.compile(r"(?i)\b(?:where|city|town|capital|place|locat\w+|office)\b|^$")
 _NAMES_SOMETHING = re.compile(r"(?i)(?:\b(?:is|was|be|are)|'s|:) (?:\S+ )?\S+$|^\S+$")
 
 
@@ -73,13 +76,16 @@ def _is_the_answer(place: Span, reference: str, question: str) -> bool:
         return False
     if re.search(r"(?i)\b(?:or|but|while|whereas)\b|;|, and\b", place.before):
         return False
-    if _ENDS.match(place.after):
+    # "Lyon, France" is one place, but "Sales, Marketing" is a list.
+    is_place = _IN_A_PLACE.search(place.before) and _ASKS_WHERE.search(question)
+    is_offered = find(reference, question)
+    if _ENDS.match(place.after) or (is_place and not is_offered and _REGION.match(place.after)):
         alone = opens_sentence(place) and not place.source[: place.start].endswith(("\n- ", "\n* "))
         return alone or place.is_led_in() or bool(_PLACED.search(place.before))
     # A name taken from the question may be the subject of a sentence that rules it out.
     first = not place.source[: place.start - len(place.before)].strip() or place.is_concluded()
     is_subject = first and opens_sentence(place) and _IS_SUBJECT.match(place.after)
-    return bool(is_subject) and not find(reference, question)
+    return bool(is_subject) and not is_offered
 
 
 def _resembles(reference: str, text: str, question: str) -> bool:

@@ -9,7 +9,7 @@ _ASIDE = re.compile(
     r"(?i)\b(?:previous\w*|earlier|original\w*|initial\w*|note|check\w*|verif\w+)\b"
 )
 _NEW_CLAUSE = re.compile(r"(?i)\b(?:and|but|or|while|whereas)\b|[,;]")
-_SUMMING_UP = re.compile(r"(?i)\b(?:total|result|answer)\b")
+_SUMMING_UP = re.compile(r"(?i)\b(?:total|result|answer|owes?)\b")
 
 
 def agreed(verdicts: Iterable[bool | None]) -> bool | None:

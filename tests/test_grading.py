@@ -60,7 +60,8 @@ RIGHT = {
         *["The capital is Paris. It lies on the Seine.", "She lives in Paris."],
     ],
     "The Beatles": ["beatles", "The band is the Beatles."],
-    "São Paulo": ["Sao Paulo"],
+    "São Paulo": ["Sao Paulo", "The manager works in Sao Paulo, Brazil."],
+    "1026": ["Total due: €1,026\n\nBreakdown:\n- Hours: 38\n- Rate: €27"],
     "U.S.A.": ["USA"],
     "St. Louis": ["The answer is St. Louis.", "st louis"],
     "C++": ["c++", "The language is C++."],
@@ -87,6 +88,11 @@ WRONG = {
         *["The answer is 42. Wait, no. Final answer: 43", "The answer is 42 + 1 = 43."],
     ],
     "-42": ["42"],
+    "1026": [
+        "No records. TERMINATE",
+        "No matching rows.",
+        "Total: €1,062\nBreakdown:\n- Hours: 38",
+    ],
     "7": ["8", "The total is 70.", "seventy"],
     "102": ["ten"],
     "3.14": ["3.15", "31.4"],
@@ -131,7 +137,13 @@ UNCLEAR = {
     "1234": ["about 1200"],
     "120": ["2 hours"],
     "-42": ["a loss of 42"],
-    "0": ["There are none left.", "None"],
+    "0": ["There are none left.", "None", "No records. TERMINATE"],
+    "1026": [
+        *["Total: 1026\nBreakdown:\n- Tax: 20\n- Total with tax: 1046", "Total: 1026\nTax: 20"],
+        *["Total: 1026\nBreakdown:\n38 * 28 = 1064", "Total: 1064\nBreakdown:\n- Pay: 1026"],
+        "Total: 1026\nBreakdown:\n- Hours: 38\nSorry, that should be 39.",
+    ],
+    "Lyon": ["She works in Lyon, Paris and Nice.", "Answer: Lyon, Paris", "It is in Lyon, Nice?"],
     "2": ["It happened twice."],
     "007": ["7"],
     "42 apples": ["42 oranges"],
@@ -169,6 +181,29 @@ def test_numbers_repeated_from_the_question_are_not_taken_for_the_answer():
     answer = "She has 42 apples after 3 days."
     assert match.grade("42", answer) is None
     assert match.grade("42", answer, "How many apples has she after 3 days?") is True
+
+
+@pytest.mark.parametrize(
+    ("reference", "question", "verdict"),
+    [
+        ("1026", "How much do we owe Priya?", True),
+        ("1026", "What is Priya's rate?", None),
+        ("1026", "", None),
+        ("27", "How much do we owe Priya?", None),
+    ],
+)
+def test_a_rate_after_the_total_is_an_aside_unless_it_was_asked_for(reference, question, verdict):
+    assert match.grade(reference, "We owe €1,026. Her hourly rate is €27.", question) is verdict
+
+
+def test_an_opening_total_does_not_outrank_a_result_that_the_question_also_holds():
+    answer = "He shares a total of 25 - 5 = 20.\nEach friend gets 20 / 4 = 5."
+    assert not match.grade("20", answer, "He keeps 5 of 25. What does each of 4 friends get?")
+
+
+def test_a_name_after_a_comma_is_a_region_only_if_a_place_was_asked_for():
+    assert match.grade("Lyon", "She works in Lyon, France.", "Where does she work?") is True
+    assert match.grade("Sales", "She works in Sales, Legal.", "Which team is she in?") is None
 
 
 @pytest.mark.parametrize(
