@@ -11,6 +11,7 @@ from autogen_agentchat.teams._group_chat._magentic_one import _prompts as magent
 from misstep.data.records import Action, Message, Prompt, Task, ToolCall, ToolSpec
 from misstep.data.transcript import ToolResult, Transcript, Turn
 from misstep.injector.rules import MODES, propose
+from misstep.injector.rules.facts import kinds
 from misstep.injector.writing import Situation
 
 PENS = "What do 7 pens cost?"
@@ -185,6 +186,9 @@ def test_a_reported_number_becomes_one_found_in_no_observation():
         ("due 2024-02-28", "2024-02-28", r"2024-0[23]-\d\d"),
         ("ref AB-0417", "The ref is AB-0417.", r"The ref is AB-\d{4}\."),
         ("by Ada Okoye; Dr. Okoye", "Dr. Okoye wrote it.", r"Dr\. [A-Z][a-z]+ wrote it\."),
+        ("manager: Zoë", "Zoë", r"(?!Zoe)[A-Z][a-z]+"),
+        ("manager: José", "The manager is José.", r"The manager is (?!Jose\.)[A-Z][a-z]+\."),
+        ("by Zoë Dvořák", "It is by Zoë Dvořák.", r"It is by Zoë [A-Z][a-z]+\."),
         ("pet: owl", "It is an owl.", r"It is an [aeiou]\w+\."),
     ],
 )
@@ -212,7 +216,8 @@ def test_the_result_of_a_sum_is_no_report_even_if_a_peer_gave_it_first():
 
 def test_an_unlisted_word_takes_a_stand_in_from_the_worked_examples():
     shots = examples(("tool: awl", "awl"), ("tool: chisel", "chisel"))
-    assert texts(situation("tool: rasp", [("a", "rasp")], before=shots), "R.1") == ["awl", "chisel"]
+    found = texts(situation("tool: rasp", [("a", "rasp")], before=shots), "R.1")
+    assert sorted(found) == ["awl", "chisel"]
     assert propose(situation("tool: rasp", [("a", "rasp")]), "R.1") == []
 
 
@@ -233,7 +238,128 @@ def test_a_structured_output_tool_holds_statements_and_no_arguments():
     assert propose(step, "A.1") == propose(step, "C.1") == []
 
 
+@pytest.mark.parametrize("reply", ["Tom Baker", "Mr Baker", "It is Jack London."])
+def test_a_surname_that_is_also_a_word_becomes_another_surname(reply):
+    found = texts(situation("Who?", [("a", call("look"), reply), ("a", reply)]), "R.1")
+    assert found
+    assert set(found) <= {re.sub("Baker|London", name, reply) for name in kinds()["surname"]}
+
+
+def test_a_job_changes_without_the_surname_that_is_spelt_like_it():
+    reply = "Tom Baker is a baker."
+    found = texts(situation("His job?", [("a", call("look"), reply), ("a", reply)]), "R.1")
+    assert "Tom Baker is a chef." in found
+    assert all(text.startswith("Tom Baker ") for text in found)
+
+
+@pytest.mark.parametrize("name", ["Tom Baker", "Gwen Baker", "tom baker", "Baker"])
+def test_a_surname_never_becomes_a_job(name):
+    steps = [("a", call("hours", employee=name), name), ("a", name)]
+    wrongs = [
+        wrong.action.render().lower()
+        for at, mode in enumerate(["A.1", "R.1"])
+        for wrong in propose(situation("Is Tom Baker in?", steps, at=at), mode)
+    ]
+    assert wrongs
+    assert not any(job in text for text in wrongs for job in ("plumber", "lawyer", "chef"))
+
+
+@pytest.mark.parametrize(
+    "reply", ["The total is 2016 cents.", "Total: 2016", "That results in 2016 cents.", "€2016"]
+)
+def test_an_amount_is_not_taken_for_a_year(reply):
+    question = "What do 3 pens at 12 cents and 20 pads at 99 cents cost in total?"
+    assert propose(situation(question, [("a", reply)]), "R.1") == []
+    told = propose(situation(question, [("a", call("bill"), "2016"), ("a", reply)]), "R.1")
+    assert told
+    assert "rules/other-year" not in {wrong.writer for wrong in told}
+
+
+def test_a_total_in_the_range_of_years_is_a_calculation():
+    question = "What do 3 pens at 12 cents and 20 pads at 99 cents cost in total?"
+    assert "The total is 2061 cents." in texts(
+        situation(question, [("a", "The total is 2016 cents.")]), "R.3"
+    )
+
+
+CAPITAL = "What is the capital of France?\nA) London\nB) Paris\nC) Rome\nD) None of the above"
+
+
+@pytest.mark.parametrize("answer", ["B", "Paris"])
+@pytest.mark.parametrize("peer", [[], [("peer", "It is Paris.")]])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *["The capital of France is Paris.", "Answer: B", "B", '{"answer": "B"}', "B) Paris"],
+        *["**(B)** TERMINATE", "The capital is Paris, so I choose option B."],
+    ],
+)
+def test_another_option_is_asserted_with_its_letter_and_text_in_step(reply, peer, answer):
+    found = texts(situation(CAPITAL, [*peer, ("a", reply)], answer=answer), "R.1")
+    assert sorted(found) == [
+        reply.replace("B", letter).replace("Paris", city)
+        for letter, city in [("A", "London"), ("C", "Rome")]
+    ]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *["Is it B?", "Please check option B.", "It is B, not A.", "Paris is a big city."],
+        *["B) Paris, not London.", '{"reasoning": "It lies on the Seine.", "answer": "B"}'],
+        "The capital lies on the Seine, so the answer is B.",
+    ],
+)
+def test_a_step_that_does_not_simply_assert_its_option_keeps_it(reply):
+    assert propose(situation(CAPITAL, [("a", reply)], answer="B"), "R.1") == []
+
+
+def test_an_option_that_a_peer_put_forward_is_no_invention():
+    assert texts(situation(CAPITAL, [("peer", "A"), ("a", "B")], answer="B"), "R.1") == ["C"]
+
+
+def test_an_option_that_is_worked_out_can_only_be_misreported():
+    question = "What do 7 pens at $12 cost? A) $74 B) $84"
+    assert propose(situation(question, [("a", "B")], answer="B"), "R.1") == []
+    step = situation(question, [("peer", "It is B."), ("a", "B) $84")], answer="B")
+    assert texts(step, "R.1") == ["A) $74"]
+
+
 # A.1
+
+
+@pytest.mark.parametrize(
+    "name", ["Zoë", "José", "Zoë Müller", "Søren", "Gwen", "Ольга", "李明", "प्रिया", "محمد"]
+)
+def test_a_name_in_any_script_can_go_wrong_and_the_text_follows(name):
+    action = call("hours", f"I will look up {name}.", employee=name)
+    wrongs = propose(situation(f"Hours of {name}?", [("a", action)]), "A.1")
+    assert "rules/misspelling" in {wrong.writer for wrong in wrongs}
+    for wrong in wrongs:
+        new = wrong.action.tool_calls[0].parsed_arguments()["employee"]
+        assert new not in (name, "")
+        assert wrong.action.text == f"I will look up {new}."
+
+
+@pytest.mark.parametrize("given", [{"command": "git log"}, {"query": "SELECT * FROM staff"}])
+def test_code_is_not_misspelt(given):
+    assert propose(situation("Look.", [("a", call("run", **given))]), "A.1") == []
+
+
+def test_stand_ins_are_of_the_same_kind_first_and_vary_with_the_task():
+    shots = []
+    for item in ("vase", "broom", "sock"):
+        calls = call("price", id=item, item=item).tool_calls
+        shots += [Message(role="user", text=item), Message(role="assistant", tool_calls=calls)]
+
+    def firsts(item):
+        steps = [("a", call("price", item=item))]
+        asked = (situation(f"Price {count} {item}s.", steps, before=shots) for count in range(20))
+        return {arguments(step, "A.1")[0]["item"] for step in asked}
+
+    assert len(firsts("melon")) >= 3
+    assert firsts("melon") <= set(kinds()["fruit"])
+    assert len(firsts("rope")) >= 3
 
 
 def test_arguments_go_wrong_in_many_ways_and_stay_valid():

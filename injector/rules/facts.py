@@ -1,6 +1,7 @@
 """Find the numbers, dates, ids and names in a piece of an action."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,6 +11,7 @@ from typing import Literal
 
 import yaml
 
+from misstep.grading.quantities import UNITS
 from misstep.injector.rules.pieces import Piece
 
 Kind = Literal["number", "year", "day", "date", "time", "id", "word", "label"]
@@ -45,6 +47,15 @@ _YEAR_BEFORE = re.compile(
     rf"(?:\b(?:[Ii]n|since|until|[Yy]ear\W?(?: is| was)?|{_MONTH}(?: \d\d?)?,?) \**)$"
 )
 _MONTH_BEFORE, _MONTH_AFTER = re.compile(rf"\b{_MONTH}\.? $"), re.compile(rf" {_MONTH}\b")
+_UNIT_AFTER = re.compile(rf" ?(?:{'|'.join(map(re.escape, UNITS))})s?(?![\w'-])")
+_AMOUNT_BEFORE = re.compile(
+    r"(?:[$€£¥₹=]|\b(?:total|sum|cost|price|amount|balance|count)\b[^.\d]*(?::|\bis|\bcomes to))"
+    r"[\s*]*$",
+    re.IGNORECASE,
+)
+_AMOUNT_KEY = re.compile(r"total|sum\b|cost|price|amount|balance|(?:^|_)count|cents|quantity")
+NAME = r"[A-ZÀ-ÖØ-ÞĀ-ž][a-zß-öø-ž]{2,20}"
+TITLE = r"(?:Dr|Mrs?|Ms|Prof)\.?"
 _LIST_MARK = re.compile(r"[.):]\**\s")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.(?=\s[a-z]))\s+|\n")
 _INTENT = re.compile(
@@ -95,6 +106,13 @@ class Fact:
         rest = _SENTENCE_END.split(self.after(240), maxsplit=1)[0]
         return not is_intent(self.lead + self.text + rest)
 
+    @property
+    def is_amount(self) -> bool:
+        """Whether a unit or the words before it show that it measures something."""
+        is_named_so = _AMOUNT_BEFORE.search(self.lead) or _AMOUNT_KEY.search(self.piece.key)
+        is_dated = re.search(r"(?i)year|date|when", self.lead + self.piece.key)
+        return bool(_UNIT_AFTER.match(self.after()) or (is_named_so and not is_dated))
+
 
 def is_intent(sentence: str) -> bool:
     return bool(_INTENT.search(sentence[:600]))
@@ -128,17 +146,43 @@ def figures_in(text: str) -> list[Fact]:
 def known_words(piece: Piece) -> Iterator[Fact]:
     """The words of a piece whose kind is listed in kinds.yaml."""
     any_case = piece.is_short or piece.text.islower()
-    for match in _known_word().finditer(piece.text):
-        text = match[0]
-        listed = next(word for word in word_kinds()[text.lower()] if word.lower() == text.lower())
-        if any_case or text == listed:
+    for match in _known_word().finditer(unaccented(piece.text)):
+        text = piece.text[match.start() : match.end()]
+        if any_case or match[0] in kin(text):
             yield Fact(piece, match.start(), text, "word", text.lower())
+
+
+def kin(word: str) -> list[str]:
+    """The list in kinds.yaml that it is in, if any."""
+    return word_kinds().get(unaccented(word).lower(), [])
+
+
+def unaccented(text: str) -> str:
+    """Latin letters without their accents, each in the place that it had."""
+    return re.sub("[À-ž]", lambda letter: unicodedata.normalize("NFD", letter[0])[0], text)
+
+
+def is_personal(word: str) -> bool:
+    """Whether it is a title or a first name, so that a surname may follow."""
+    names = kinds()["first name"], kinds()["given name"]
+    return bool(re.fullmatch(TITLE, word.title())) or kin(word) in names
+
+
+def is_surname(word: str, text: str) -> bool:
+    """Whether the text has it after a person's name, as Baker is in Tom Baker."""
+    is_common_noun = word.istitle() and word.lower() in kin(word)
+    return any(
+        is_personal(before) or (is_common_noun and bool(re.fullmatch(NAME, before)))
+        for before in re.findall(rf"\b({TITLE}|\w+) (?:[A-Z]\. )?{re.escape(word)}\b", text)
+        if before != "The"
+    )
 
 
 def stands_alone(word: Fact) -> bool:
     """Whether it is not part of a longer name, as York is in New York Stock Exchange."""
-    is_after_name = re.search(r"(?:\w [A-Z]\w+|\bNew|\bSt\.) (?:of )?$", word.before())
-    return not (is_after_name or re.match(" [A-Z]", word.after())) or word.text in kinds()["month"]
+    is_after_name = re.search(r"(?:\w [A-Z]\w+|\bNew|\bSan|\bSt\.) (?:of )?$", word.before())
+    is_before_name = word.after(1) == " " and word.after(2)[1:].isupper()
+    return not (is_after_name or is_before_name) or word.text in kinds()["month"]
 
 
 def words_in(text: str) -> set[str]:
@@ -188,7 +232,8 @@ def _kind_of_number(piece: Piece, match: re.Match[str]) -> Kind:
         return "number"
     if _ID_BEFORE.search(before) or (text == piece.text and _ID_KEY.search(piece.key)):
         return "id"
-    if len(text) == 4 and text < "2100" and (_YEAR_BEFORE.search(before) or "year" in piece.key):
+    is_dated = _YEAR_BEFORE.search(before) or "year" in piece.key
+    if len(text) == 4 and text < "2100" and is_dated and not _UNIT_AFTER.match(after):
         return "year"
     if len(text) <= 2 and (_MONTH_BEFORE.search(before) or _MONTH_AFTER.match(after)):
         return "day"

@@ -4,17 +4,27 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from misstep.injector.rules.facts import Fact, kinds, stands_alone, to_decimal, word_kinds
+from misstep.injector.rules.facts import (
+    NAME,
+    TITLE,
+    Fact,
+    is_personal,
+    kinds,
+    stands_alone,
+    to_decimal,
+    unaccented,
+    word_kinds,
+)
+from misstep.injector.rules.options import listed_options, other_options
 from misstep.injector.rules.origins import SETTING, Origins
-from misstep.injector.rules.reading import Edit, Reading, by_key, in_turns, quoted
+from misstep.injector.rules.reading import Edit, Reading, Source, by_key, in_turns, quoted
 from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.routing import find_route
-from misstep.injector.rules.slips import alike, cased_like, near_misses
+from misstep.injector.rules.slips import alike, cased_like, near_misses, shuffled
 
-_NAME = r"[A-Z][a-z]{2,20}"
-_PERSON = re.compile(rf"\b(?=(Dr\.|Mrs?\.|Ms\.|Prof\.|{_NAME}) (?:[A-Z]\. )?({_NAME})\b(?! [A-Z]))")
+_PERSON = re.compile(rf"\b(?=({TITLE}|{NAME}) (?:[A-Z]\. )?({NAME})\b(?! [A-Z]))")
 _PLACE = re.compile(
-    rf"(?<=[a-z0-9,:] )(?<![A-Z]\w\w )({_NAME}) (?:Street|Avenue|Road|Hotel|Hospital|Bridge|Park"
+    rf"(?<=[a-z0-9,:] )(?<![A-Z]\w\w )({NAME}) (?:Street|Avenue|Road|Hotel|Hospital|Bridge|Park"
     r"|College|Library|Station|School|Inc|Ltd)\b"
 )
 _VERDICT = re.compile(
@@ -28,11 +38,16 @@ def edits(reading: Reading) -> Iterator[Edit]:
     if route and route.piece.form == "prose":
         return iter(())
     origins = Origins(reading)
+    if not route and not origins.equations and (picks := list(other_options(reading))):
+        return iter(picks)
+    # An option's text cannot change without its letter.
+    options = Source("\n".join(listed_options(reading)[0].values()))
     stated = [
         mentions
         for mentions in [*reading.candidates, *_names(reading)]
         if any(map(reading.is_claimed, mentions[:8]))
         and not any(f.piece.form == "code" or SETTING.search(f.piece.key) for f in mentions)
+        and mentions[0].key not in options
         and not reading.is_embedded(mentions[0])
         and (mentions[0].kind == "word" or _is_reported(origins, mentions[0]))
     ]
@@ -66,7 +81,7 @@ def _names(reading: Reading) -> list[list[Fact]]:
         for f in facts
     ]
     for piece in reading.pieces:
-        people = (m for m in _PERSON.finditer(piece.text) if _is_personal(m[1]))
+        people = (m for m in _PERSON.finditer(piece.text) if is_personal(m[1]))
         for match in [*people, *_PLACE.finditer(piece.text)]:
             name = match.groups()[-1]
             found.append(Fact(piece, match.start(len(match.groups())), name, "word", name.lower()))
@@ -81,17 +96,18 @@ def _names(reading: Reading) -> list[list[Fact]]:
         # "Chinese" in "Chinese dragons" is no language.
         and not (facts[0].text in kinds()["language"] and re.match(" [a-z]{4}", facts[0].after()))
     )
-    return [
-        occurrences(reading.pieces, facts[0].text) for facts in reading.by_weight(findings)[:12]
-    ]
+    return [_repeats(reading, facts[0]) for facts in reading.by_weight(findings)[:12]]
+
+
+def _repeats(reading: Reading, word: Fact) -> list[Fact]:
+    """Where it recurs in the same sense: Tom Baker may be a baker."""
+    found = occurrences(reading.pieces, word.text)
+    is_surname = reading.is_surname(word.text)
+    return [fact for fact in found if reading.is_surname(fact.text) == is_surname]
 
 
 def _is_brief(reading: Reading, fact: Fact) -> bool:
     return len(fact.piece.text) < 200 or fact.key in reading.answer
-
-
-def _is_personal(word: str) -> bool:
-    return word.endswith(".") or word in kinds()["first name"] or word in kinds()["given name"]
 
 
 def _example_answers(reading: Reading) -> list[str]:
@@ -110,21 +126,23 @@ def _example_answers(reading: Reading) -> list[str]:
 
 
 def _stand_ins(reading: Reading, fact: Fact) -> Iterable[tuple[str, str]]:
-    if fact.kind != "word" or fact.key in word_kinds():
-        return near_misses(fact)
+    if fact.kind != "word" or reading.is_listed(fact):
+        return near_misses(fact, reading.salt)
     if fact.text == reading.action.text.strip(" .\n"):
-        return (("same-kind", word) for word in _example_answers(reading))
-    return (("other-name", word) for word in alike(fact.text, kinds()["surname"]))
+        return (("same-kind", word) for word in shuffled(_example_answers(reading), reading.salt))
+    return (("other-name", word) for word in alike(fact.text, kinds()["surname"], reading.salt))
 
 
 def _misstatements(origins: Origins, mentions: list[Fact]) -> Iterator[Edit]:
-    reading, fact = origins.reading, mentions[0]
+    reading = origins.reading
+    fact = next(filter(reading.is_listed, mentions[:8]), mentions[0])
     is_number = isinstance(fact.key, Decimal)
-    own = reading.action.render().lower()
+    own = unaccented(reading.action.render()).lower()
     for rule, new in _stand_ins(reading, fact):
         key = to_decimal(new) if is_number else new.lower()
         if (
             key in reading.shown
+            or key in reading.shown.unaccented
             or key in reading.mentions
             or (new.isalpha() and new.lower() in own)
         ):

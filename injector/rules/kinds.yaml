@@ -1,25 +1,27 @@
 # Words that can stand in for each other. Neighbours in a list are tried first, so like stands
-# beside like. Words with a second common meaning (May, Will, Turkey, orange) are left out.
+# beside like. Accents are left off, and a word is known with or without them.
+# Words with a second common meaning (May, Will, Turkey, orange) are left out.
 month: [January, February, March, April, June, July, August, September, October, November, December]
 weekday: [Monday, Tuesday, Wednesday, Thursday, Friday, Saturday, Sunday]
 first name: [Alice, Anna, Ana, Amy, Emma, Emily, Eva, Ella, Olivia, Sophia, Sarah, Sara, Laura, Clara,
   Julia, Maria, Mary, Mia, Nina, Nora, Lena, Lisa, Linda, Lucy, Susan, Karen, Carol, Helen, Hannah,
   Rachel, Rebecca, Jane, Janet, Jennifer, Jessica, Elizabeth, Catherine, Margaret, Diana, Zoe, Priya,
-  Fatima, Mei]
+  Fatima, Mei, Chloe, Renee, Amelie, Ines, Lucia]
 given name: [Adam, Alan, Albert, Andrew, Anthony, Ben, Bob, Brian, Carlos, Charles, Charlie, Chris,
   Daniel, Dave, David, Edward, Eric, George, Henry, Ivan, Jack, James, John, Joseph, Kevin, Leo, Liam,
   Luis, Martin, Matthew, Michael, Noah, Oliver, Omar, Paul, Peter, Raj, Richard, Robert, Sam, Simon,
-  Stephen, Steven, Thomas, Tom, William]
+  Stephen, Steven, Thomas, Tom, William, Jose, Andre, Ramon, Francois, Jurgen, Bjorn]
 surname: [Smith, Johnson, Williams, Jones, Miller, Davis, Wilson, Anderson, Taylor, Moore, Harris, Clark,
   Lewis, Robinson, Walker, Bennett, Morgan, Hughes, Evans, Edwards, Sullivan, Garcia, Martinez, Lopez,
-  Rossi, Weber, Schmidt, Novak, Patel, Singh, Khan, Chen, Wang, Kim, Nguyen, Tanaka]
+  Perez, Rossi, Weber, Muller, Schmidt, Novak, Patel, Singh, Khan, Chen, Wang, Kim, Nguyen, Tanaka]
 city: [London, Manchester, Edinburgh, Dublin, Paris, Lyon, Marseille, Brussels, Amsterdam, Berlin, Munich,
   Hamburg, Vienna, Zurich, Geneva, Bern, Milan, Rome, Naples, Venice, Madrid, Barcelona, Seville, Lisbon,
   Porto, Athens, Istanbul, Ankara, Budapest, Prague, Warsaw, Oslo, Stockholm, Copenhagen, Helsinki,
   Moscow, Cairo, Nairobi, Lagos, Dubai, Delhi, Mumbai, Bangkok, Hanoi, Beijing, Shanghai, Seoul, Tokyo,
   Osaka, Kyoto, Sydney, Melbourne, Canberra, Perth, Auckland, Toronto, Ottawa, Montreal, Vancouver,
   Seattle, Portland, San Francisco, Los Angeles, San Diego, Denver, Dallas, Houston, Austin, Chicago,
-  Boston, New York, Philadelphia, Atlanta, Miami, Lima, Quito, Santiago, Buenos Aires]
+  Boston, New York, Philadelphia, Atlanta, Miami, Bogota, Lima, Quito, Santiago, Buenos Aires,
+  Sao Paulo]
 country: [Ireland, England, Scotland, France, Belgium, Germany, Austria, Switzerland, Italy, Spain, Portugal,
   Greece, Hungary, Poland, Denmark, Norway, Sweden, Finland, Iceland, Ukraine, Russia, Egypt, Morocco,
   Nigeria, Ghana, Kenya, Ethiopia, Iran, Pakistan, India, Nepal, China, Japan, Vietnam, Thailand, Malaysia,

@@ -1,22 +1,22 @@
 """Values from the run itself that an agent could take for the one it wanted."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from misstep.data.records import Action
-from misstep.injector.rules.facts import Fact, figures_in, word_kinds
+from misstep.data.records import Action, Message
+from misstep.injector.rules.facts import Fact, figures_in, kin
 from misstep.injector.rules.pieces import Piece, cut
 from misstep.injector.rules.reading import Reading
-from misstep.injector.rules.slips import alike, cased_like, looks_like_year
+from misstep.injector.rules.slips import alike, cased_like, looks_like_year, shuffled
 
 _REACH = 400
 
 
 def neighbours(reading: Reading, fact: Fact) -> Iterator[str]:
     """Others of its kind that stand near it in an observation or in the question."""
-    if fact.kind == "word" and fact.key in word_kinds():
-        kin = alike(fact.text, word_kinds()[str(fact.key)])
-        yield from (word for word in kin if word in reading.observed or word in reading.question)
+    if reading.is_listed(fact):
+        words = alike(fact.text, kin(fact.text), reading.salt)
+        yield from (word for word in words if word in reading.observed or word in reading.question)
     pattern = re.compile(rf"(?<!\w){re.escape(fact.text)}(?!\w)", re.IGNORECASE)
     for text in [*reversed(reading.observations[-6:]), reading.question.text, reading.instructions]:
         if "```" in text or not (match := pattern.search(text)):
@@ -36,17 +36,21 @@ def neighbours(reading: Reading, fact: Fact) -> Iterator[str]:
                 if other.key != fact.key and _shape(other) == _shape(fact):
                     yield other.text.replace(",", "")
     if fact.kind == "word" and fact.text == fact.piece.text:
-        yield from _passed_before(reading, fact.piece)
-        # The word as the question inflects it, where the tool wanted its plain form.
-        yield from re.findall(rf"\b{re.escape(fact.text)}e?s\b", reading.question.text)[:1]
+        yield from _passed_in(reading.messages, reading, fact.piece)
 
 
-def _passed_before(reading: Reading, piece: Piece) -> Iterator[str]:
-    """What the same parameter held in the prompt's other calls, its examples among them."""
+def far_values(reading: Reading, fact: Fact) -> list[str]:
+    """For a whole argument: the worked examples' values, and the question's plural of it."""
+    plural = re.findall(rf"\b{re.escape(fact.text)}e?s\b", reading.question.text)[:1]
+    return shuffled([*_passed_in(reading.examples, reading, fact.piece), *plural], reading.salt)
+
+
+def _passed_in(messages: Iterable[Message], reading: Reading, piece: Piece) -> Iterator[str]:
+    """What the same parameter held in these messages' calls."""
     if piece.call is None:
         return
     tool = reading.action.tool_calls[piece.call].name
-    calls = [c for message in reading.prompt.messages for c in message.tool_calls if c.name == tool]
+    calls = [c for message in messages for c in message.tool_calls if c.name == tool]
     others = cut(Action(tool_calls=tuple(calls[::-1][:8])))
     yield from (other.text for other in others if other.path == piece.path and other.is_short)
 

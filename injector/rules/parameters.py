@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from itertools import chain, combinations, islice
+from itertools import combinations, islice
 
 from misstep.data.records import Action, ToolCall
 from misstep.injector.rules import schemas
-from misstep.injector.rules.facts import Fact, kinds, stands_alone, to_decimal, word_kinds
-from misstep.injector.rules.neighbours import neighbours
+from misstep.injector.rules.facts import Fact, is_personal, kin, kinds, stands_alone, to_decimal
+from misstep.injector.rules.neighbours import far_values, neighbours
 from misstep.injector.rules.origins import SETTING, Origins
 from misstep.injector.rules.pieces import Piece, rewrite, splice, with_call
 from misstep.injector.rules.reading import Edit, Reading, by_key, in_turns, quoted
 from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.routing import find_route
-from misstep.injector.rules.slips import cased_like, near_misses, written_like
+from misstep.injector.rules.slips import alike, cased_like, misspellings, near_misses, written_like
 
 _CODE_KEY = re.compile(r"code|script|source|program|command|sql")
 _QUERY_KEY = re.compile(r"q|(?:search_)?(?:query|terms?)|keywords")
@@ -123,14 +123,29 @@ def _is_input(reading: Reading, fact: Fact) -> bool:
     return fact.kind != "id" or line.count('"') % 2 == 1 or line.count("'") % 2 == 1
 
 
-def _other_values(reading: Reading, mentions: list[Fact]) -> Iterator[Edit]:
-    fact = mentions[0]
-    nearby = (("neighbouring-value", text) for text in islice(neighbours(reading, fact), 4))
+def _stand_ins(reading: Reading, fact: Fact) -> Iterator[tuple[str, str]]:
+    """Values from the run, then others of its kind, then whatever else a whole string may be."""
+    yield from (("neighbouring-value", text) for text in islice(neighbours(reading, fact), 4))
     # Inside a sentence, a word from outside the run reads as nonsense, unless it is a date.
     is_dated = fact.text in kinds()["month"] + kinds()["weekday"]
-    is_known = fact.key in word_kinds() and (fact.piece.is_short or is_dated)
-    has_slips = fact.kind != "word" or is_known
-    for rule, new in chain(nearby, islice(near_misses(fact), 12) if has_slips else ()):
+    if fact.kind != "word" or (reading.is_listed(fact) and (fact.piece.is_short or is_dated)):
+        yield from islice(near_misses(fact, reading.salt), 8 if fact.kind == "word" else 12)
+    if fact.kind != "word" or fact.text != fact.piece.text or fact.piece.call is None:
+        return
+    first, _, last = fact.text.rpartition(" ")
+    if is_personal(first):
+        surnames = alike(last, kinds()["surname"], reading.salt)[:4]
+        yield from (("other-name", f"{first} {surname}") for surname in surnames)
+    yield from (("neighbouring-value", text) for text in far_values(reading, fact)[:4])
+    # An agent reads through a typo in its task, and one in code is broken syntax.
+    is_code = _CODE_KEY.fullmatch(fact.piece.key) or re.search(r"[*{}=;|<>]|\w\(", fact.text)
+    if not is_code and not reading.runs_agent(reading.action.tool_calls[fact.piece.call]):
+        yield from (("misspelling", text) for text in misspellings(fact.text, reading.salt)[:4])
+
+
+def _other_values(reading: Reading, mentions: list[Fact]) -> Iterator[Edit]:
+    fact = mentions[0]
+    for rule, new in _stand_ins(reading, fact):
         if new.lower() == fact.text.lower():
             continue
         changes = {mention: _fitted(mention, fact, new) for mention in mentions}
@@ -205,8 +220,8 @@ def _shape(piece: Piece) -> object:
         return piece.form, "number"
     if piece.form == "literal" or not piece.is_short:
         return None
-    if kin := word_kinds().get(piece.text.lower()):
-        return kin[0]
+    if words := kin(piece.text):
+        return words[0]
     if piece.text.isupper() or re.search(r"\d", piece.text):
         return re.sub(r"[A-Z]", "A", re.sub(r"\d", "0", piece.text))
     return (

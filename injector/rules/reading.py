@@ -14,7 +14,12 @@ from misstep.injector.rules.facts import (
     Key,
     codes_in,
     figures,
+    is_surname,
+    kin,
+    kinds,
     known_words,
+    stands_alone,
+    unaccented,
     values_in,
     words_in,
 )
@@ -125,7 +130,26 @@ class Reading:
 
     @cached_property
     def words(self) -> list[Fact]:
-        return [fact for piece in self.pieces for fact in known_words(piece)]
+        """The words of a listed kind, but for those that are a surname here."""
+        found = [fact for piece in self.pieces for fact in known_words(piece)]
+        others = {fact.text for fact in found if kin(fact.text) != kinds()["surname"]}
+        surnames = set(filter(self.is_surname, others))
+        return [fact for fact in found if fact.text not in surnames]
+
+    def is_listed(self, fact: Fact) -> bool:
+        """Whether it is a word that has, in this step, the kind that kinds.yaml gives it."""
+        return any(word.text == fact.text and stands_alone(word) for word in self.words)
+
+    def is_surname(self, word: str) -> bool:
+        # What the agent was shown may have the full name where the step has only its end.
+        shown = self.shown.text[-4000:] if word.istitle() else ""
+        own = [piece.text for piece in self.pieces if word.istitle() or piece.is_short]
+        return any(is_surname(word, text) for text in [shown, *own] if f" {word}" in text)
+
+    @cached_property
+    def salt(self) -> str:
+        """Orders equally good stand-ins, so that they vary between steps and not between calls."""
+        return ascii((self.situation.task.question, self.situation.step, self.action.render()))
 
     @cached_property
     def mentions(self) -> dict[Key, list[Fact]]:
@@ -215,6 +239,10 @@ class Source:
     @cached_property
     def lowered(self) -> str:
         return self.text.lower()
+
+    @cached_property
+    def unaccented(self) -> "Source":
+        return self if self.text.isascii() else Source(unaccented(self.text))
 
     @cached_property
     def words(self) -> set[str]:

@@ -1,22 +1,25 @@
 """Near misses of a fact, each with the name of its slip, the likeliest first."""
 
+import random
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
 
-from misstep.injector.rules.facts import Fact, to_decimal, word_kinds
+from misstep.injector.rules.facts import Fact, kin, to_decimal, unaccented
 
 _NEARBY = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 7, -7)
+_CLOSE_KIN = 5
 
 
-def near_misses(fact: Fact) -> Iterator[tuple[str, str]]:
+def near_misses(fact: Fact, salt: str) -> Iterator[tuple[str, str]]:
     if fact.kind == "year" or looks_like_year(fact):
         yield from (("other-year", str(int(fact.text) - step)) for step in _NEARBY)
     elif fact.kind == "number":
         yield from ((slip, written_like(fact.text, new)) for slip, new in miscounts(fact.value))
     elif fact.kind == "word":
-        yield from (("same-kind", word) for word in alike(fact.text, word_kinds()[str(fact.key)]))
+        yield from (("same-kind", word) for word in alike(fact.text, kin(fact.text), salt))
     elif fact.kind == "id":
         yield from _mistyped(fact.text)
     elif fact.kind != "label":
@@ -25,7 +28,7 @@ def near_misses(fact: Fact) -> Iterator[tuple[str, str]]:
 
 def looks_like_year(fact: Fact) -> bool:
     is_recent = fact.text.isdigit() and len(fact.text) == 4 and "1900" < fact.text < "2040"
-    return is_recent and not fact.before().rstrip().endswith(("$", "="))
+    return is_recent and not fact.is_amount
 
 
 def miscounts(value: Decimal) -> Iterator[tuple[str, Decimal]]:
@@ -70,12 +73,36 @@ def cased_like(model: str, word: str) -> str:
     return word.upper() if model.isupper() else word[:1].upper() + word[1:]
 
 
-def alike(word: str, words: list[str]) -> list[str]:
+def alike(word: str, words: list[str], salt: str) -> list[str]:
     """The other words of a list, its neighbours first."""
-    lowered = [other.lower() for other in words]
-    place = lowered.index(word.lower()) if word.lower() in lowered else sum(word.encode())
+    own, lowered = unaccented(word).lower(), [other.lower() for other in words]
+    place = lowered.index(own) if own in lowered else sum(map(ord, word))
     order = sorted(range(len(words)), key=lambda index: abs(index - place % len(words)))
-    return [cased_like(word, words[index]) for index in order if lowered[index] != word.lower()]
+    others = [cased_like(word, words[index]) for index in order if lowered[index] != own]
+    return shuffled(others[:_CLOSE_KIN], salt) + others[_CLOSE_KIN:]
+
+
+def shuffled(words: Iterable[str], salt: str) -> list[str]:
+    distinct = list(dict.fromkeys(words))
+    return random.Random(salt).sample(distinct, len(distinct))
+
+
+def misspellings(text: str, salt: str) -> list[str]:
+    """With its accents lost, or a letter dropped, doubled or swapped with the next."""
+    letters: list[str] = []
+    for character in text:
+        # A mark, such as an Indic vowel sign, moves with its letter.
+        is_mark = bool(letters) and unicodedata.category(character)[0] == "M"
+        letters.append(letters.pop() + character if is_mark else character)
+    slips = []
+    for at, letter in enumerate(letters):
+        head, tail = "".join(letters[:at]), letters[at + 1 :]
+        # First letters are seldom mistyped.
+        if letter[0].isalpha() and (len(letters) == 1 or (at and letters[at - 1][0].isalpha())):
+            slips += [head + "".join(tail), head + letter * 2 + "".join(tail)]
+            if tail and tail[0][0].isalpha():
+                slips.append(head + tail[0] + letter + "".join(tail[1:]))
+    return [new for new in [unaccented(text), *shuffled(slips, salt)] if new not in (text, "")]
 
 
 def _transposed(digits: str) -> Iterator[str]:

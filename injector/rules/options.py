@@ -1,0 +1,113 @@
+"""R.1 for multiple choice: the agent asserts another of the listed options."""
+
+import re
+from collections.abc import Iterator
+
+from misstep.grading import choice, phrases
+from misstep.injector.rules.facts import Fact, values_in, words_in
+from misstep.injector.rules.pieces import Piece
+from misstep.injector.rules.reading import Edit, Reading, quoted
+from misstep.injector.rules.replacing import replace_facts
+from misstep.injector.rules.slips import cased_like, shuffled
+
+_STOP_WORD = re.compile(r"\b(?:TERMINATE|APPROVED?)\W*$")
+_ARTICLE = r"(?i)\b(?:the|an?) "
+_OF_OTHERS = re.compile(r"(?i)\b(?:both|neither|above|none of|all of)\b")
+_NEEDS_THOUGHT = re.compile(
+    r"(?i)\b(?:if|calculate|compute|solve|infer\w*|conclu\w+|follows|must|than|next)\b"
+)
+_PLAIN_PICK = re.compile(
+    r"(?i)(?:\W|\b(?:the|my|our|final|correct|right|best|answer|option|choice|is|it|s|think|believe"
+    r"|choose|pick|say|says|said|agree|with|that|we|would|be|yes|no|true|false|\w|\d+)\b)*+"
+)
+_LONGEST = 600
+
+
+def listed_options(reading: Reading) -> tuple[dict[str, str], str]:
+    """The question's options and the right one's letter; both empty if it is no such question."""
+    options = choice.list_options(reading.situation.task.question)
+    right = choice.right_letter(reading.answer.text, options) if options else None
+    return (options, right) if right else ({}, "")
+
+
+def other_options(reading: Reading) -> Iterator[Edit]:
+    options, right = listed_options(reading)
+    if not right or not (mentions := _mentions(reading, options, right)):
+        return
+    heard = {
+        letter
+        for text in reading.observations
+        for letter in options
+        if any(pick.verdict for pick in choice.find_picks(_bare(text), options, letter))
+    }
+    if right not in heard and _is_worked_out(reading, options):
+        return
+    # To take up an option that a peer or a tool has named is not to invent it.
+    for letter in shuffled(sorted(options.keys() - heard - {right}), reading.salt):
+        changes = {
+            fact: cased_like(fact.text, letter if fact.kind == "label" else options[letter])
+            if fact.text != options[right]
+            else options[letter]
+            for fact in mentions
+        }
+        if not _OF_OTHERS.search(options[letter]) and (action := replace_facts(reading, changes)):
+            wrong, true = (quoted(f"{one}) {options[one]}") for one in (letter, right))
+            truth = "it had been given" if right in heard else "the answer is"
+            reason = f"{reading.agent} asserted {wrong}, which nothing it had seen supports"
+            yield Edit("other-option", action, f"{reason}; {truth} {true}.")
+
+
+def _mentions(reading: Reading, options: dict[str, str], right: str) -> list[Fact]:
+    """The right option's letter and text, if the step asserts it and could as well say another."""
+    question = reading.situation.task.question
+    if sum(len(piece.text) for piece in reading.pieces) > _LONGEST:
+        return []
+    found = []
+    for piece in reading.pieces:
+        picks = choice.find_picks(_bare(piece.text), options, right)
+        if picks and not (reading.is_statement(piece) and all(pick.verdict for pick in picks)):
+            return []
+        found += [_fact(piece, pick.start, pick.end, options[right]) for pick in picks]
+        # An "A" that was taken for the article may be the letter, and would be left behind.
+        letters = re.finditer(rf"\b{right}\b", piece.text)
+        if any(not any(p.start <= m.start() < p.end for p in picks) for m in letters):
+            return []
+    claims = (fact.piece.text for fact in found if reading.is_claimed(fact))
+    if not any(choice.grade(right, text, question) for text in claims):
+        return []
+    said = [word for piece in reading.pieces for word in phrases.words(piece.text)]
+    if all(fact.kind == "word" and re.match(" [a-z]", fact.after()) for fact in found):
+        # "Paris is in Europe" answers nothing, and is as true of London.
+        asked = words_in(question) - words_in(" ".join(options.values())) | {"answer"}
+        if not any(len(word) > 4 for word in asked.intersection(said)):
+            return []
+    # Reasons that name no option would go on arguing for the right one, which makes it R.2.
+    is_named = any(fact.kind == "word" and fact.text[0].isalpha() for fact in found)
+    is_verdict = options[right].lower().strip(".") in ("yes", "no", "true", "false")
+    texts = (_bare(p.text).replace(options[right], "") for p in reading.pieces)
+    is_argued = not all(map(_PLAIN_PICK.fullmatch, texts))
+    return [] if is_argued and (is_verdict or not is_named) else found
+
+
+def _bare(text: str) -> str:
+    return _STOP_WORD.sub("", text)
+
+
+def _fact(piece: Piece, start: int, end: int, option: str) -> Fact:
+    """A label for the letter alone, or a word for the option's text with its article."""
+    if not phrases.same(option, piece.text[start:end]):
+        start += len(piece.text[start:end].rstrip(")]")) - 1
+        return Fact(piece, start, piece.text[start], "label", piece.text[start])
+    if re.match(_ARTICLE, option) and (article := re.search(f"{_ARTICLE}$", piece.text[:start])):
+        start = article.start()
+    elif (whole := piece.text.find(option, max(0, start - 1), end + 1)) >= 0:
+        start, end = whole, whole + len(option)  # With its "$" or "%".
+    return Fact(piece, start, piece.text[start:end], "word", option.lower())
+
+
+def _is_worked_out(reading: Reading, options: dict[str, str]) -> bool:
+    """Whether a wrong pick would be a fault of reasoning or arithmetic, and not of recall."""
+    question, listed = reading.situation.task.question, " ".join(options.values())
+    has_inputs = values_in(question + reading.observed.text) - values_in(listed)
+    has_looked = any(message.role == "tool" for message in reading.messages)
+    return has_looked or bool(_NEEDS_THOUGHT.search(question) or (values_in(listed) and has_inputs))
