@@ -1,14 +1,17 @@
 """Results go to standard output; progress, questions and errors to standard error."""
 
+import shlex
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from rich.console import Console
 from rich.prompt import Prompt
 
 import misstep
-from misstep.viewer.terminal import plain
+from misstep.viewer.accounts import account
+from misstep.viewer.terminal import beside_seed, plain
 
 T = TypeVar("T")
 
@@ -33,3 +36,23 @@ def asking_about_tools(command: Callable[[str | None], T], run_tools: str | None
     while not answer.strip():
         answer = Prompt.ask("Type all, none, or names with commas", console=messages)
     return command(answer)
+
+
+def print_summary(summary: misstep.Summary) -> None:
+    say(account(summary))
+    if summary.shortfall:
+        raise misstep.MisstepError(summary.shortfall)
+
+
+def print_fork(fork: misstep.Fork) -> None:
+    if len(fork.transcript.steps) > fork.label.step:
+        results.print(beside_seed(fork.seed, fork.transcript, task=fork.task, label=fork.label))
+    say(f"{fork.id} ({fork.outcome}): {fork.outcome.meaning}. {fork.detail}".rstrip())
+
+
+def suggest(*words: object) -> None:
+    # After `make demo` the command is not on the PATH.
+    started_as = Path(sys.argv[0])
+    local = started_as.resolve().is_relative_to(Path.cwd())
+    command = started_as.resolve().relative_to(Path.cwd()) if local else "misstep"
+    say("  " + shlex.join(map(str, [command, *words])))

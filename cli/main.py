@@ -1,7 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
 import json
-import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -27,25 +26,28 @@ app = typer.Typer(
 @app.command()
 def demo(out: flags.Out = Path("misstep-demo"), traces: flags.Traces = 100) -> None:
     """Do the whole job with no key: two small teams on a local model, with toy tasks."""
-    from misstep.cli.console import messages, say
+    from misstep.cli import console
     from misstep.viewer.progress import showing_progress
 
-    say(
+    console.say(
         "An AutoGen team and a LangGraph team run on SmolLM2-135M-Instruct (a 270 MB download the "
         "first time).\nThe tasks are toys, since the model is tiny. It makes every decision.",
-        messages,
+        console.messages,
     )
-    with showing_progress(messages) as progress:
+    with showing_progress(console.messages) as progress:
         summary = misstep.demo(out=out, traces=traces, on_progress=progress)
-    _print_summary(summary)
+    console.print_summary(summary)
     run = misstep.load(out)
+    # The trace with the most to show: a shared prefix, and many steps after the wrong one.
     trace = max(
         run.traces(), key=lambda t: len(t.transcript.steps) - t.label.step if t.label.step else 0
     )
-    say("")
-    _print_fork(run.fork(trace.id))
-    say("\nThese tasks are toys. Next, export them, or try your own program (see the README):")
-    _suggest("export", out, "--format", "whowhen", "--to", f"{out}-whowhen")
+    console.say("")
+    console.print_fork(run.fork(trace.id))
+    console.say(
+        "\nThese tasks are toys. Next, export them, or try your own program (see the README):"
+    )
+    console.suggest("export", out, "--format", "whowhen", "--to", f"{out}-whowhen")
 
 
 @app.command()
@@ -76,11 +78,11 @@ def generate(
     timeout: flags.Timeout = None,
 ) -> None:
     """Make labelled failures of your program."""
-    from misstep.cli.console import asking_about_tools, messages, say
+    from misstep.cli import console
     from misstep.viewer.progress import showing_progress
 
     def run(allowed: str | None) -> "Summary":
-        with showing_progress(messages) as progress:
+        with showing_progress(console.messages) as progress:
             return misstep.generate(
                 program,
                 tasks=tasks,
@@ -103,9 +105,9 @@ def generate(
                 timeout=timeout,
             )
 
-    _print_summary(asking_about_tools(run, run_tools))
-    say("\nTo list the traces:")
-    _suggest("show", out)
+    console.print_summary(console.asking_about_tools(run, run_tools))
+    console.say("\nTo list the traces:")
+    console.suggest("show", out)
 
 
 @app.command()
@@ -125,11 +127,11 @@ def record(
     timeout: flags.Timeout = None,
 ) -> None:
     """Run your program on each task, and keep the right runs as seeds."""
-    from misstep.cli.console import messages, results, say
+    from misstep.cli import console
     from misstep.viewer.listing import seed_list
     from misstep.viewer.progress import showing_progress
 
-    with showing_progress(messages) as progress:
+    with showing_progress(console.messages) as progress:
         summary = misstep.record(
             program,
             tasks=tasks,
@@ -146,12 +148,12 @@ def record(
             retries=retries,
             timeout=timeout,
         )
-    _print_summary(summary)
+    console.print_summary(summary)
     folder = misstep.load(out)
-    results.print(seed_list(folder.attempts(), folder.tasks(), most=10))
-    say("To see a seed's steps, and then to fork it:")
-    _suggest("show", out, "SEED")
-    _suggest("inject", out, "SEED", "--step", "N", "--mode", "CODE")
+    console.results.print(seed_list(folder.attempts(), folder.tasks(), most=10))
+    console.say("To see a seed's steps, and then to fork it:")
+    console.suggest("show", out, "SEED")
+    console.suggest("inject", out, "SEED", "--step", "N", "--mode", "CODE")
 
 
 @app.command()
@@ -175,7 +177,7 @@ def inject(
     grader: flags.Grader = None,
 ) -> None:
     """Fork one seed at a step of your choice, and show what happened."""
-    from misstep.cli.console import asking_about_tools
+    from misstep.cli import console
 
     def run(allowed: str | None) -> "Fork":
         return misstep.inject(
@@ -191,8 +193,8 @@ def inject(
             pure_tools=pure_tools,
         )
 
-    fork = asking_about_tools(run, run_tools)
-    _print_fork(fork)
+    fork = console.asking_about_tools(run, run_tools)
+    console.print_fork(fork)
     if fork.outcome not in (misstep.Outcome.KEPT, misstep.Outcome.RECOVERED):
         raise typer.Exit(1)
 
@@ -205,39 +207,43 @@ def show(
     ] = None,
 ) -> None:
     """List a run's seeds and traces, or show one of them."""
-    from misstep.cli.console import results, say
+    from misstep.cli import console
     from misstep.viewer.listing import seed_list, trace_list
     from misstep.viewer.terminal import steps_of
 
     run = misstep.load(folder)
     if name is None:
-        results.print(seed_list(run.attempts(), run.tasks()))
-        results.print(trace_list(run.traces()))
+        console.results.print(seed_list(run.attempts(), run.tasks()))
+        console.results.print(trace_list(run.traces()))
     elif (attempt := run.attempt(name)).injection:
-        _print_fork(run.fork(name))
+        console.print_fork(run.fork(name))
     else:
-        say(f"Task: {run.tasks()[attempt.task_id].question}")
-        results.print(steps_of(run.transcript(name)))
-        say(f"{attempt.id}: {attempt.outcome.meaning}. {attempt.detail}".rstrip())
+        console.say(f"Task: {run.tasks()[attempt.task_id].question}")
+        console.results.print(steps_of(run.transcript(name)))
+        console.say(f"{attempt.id}: {attempt.outcome.meaning}. {attempt.detail}".rstrip())
 
 
 @app.command()
 def verify(folder: flags.Folder, program: flags.MovedProgram = None) -> None:
     """Replay each trace with no model call, and confirm that its prefix is its seed's."""
-    from misstep.cli.console import messages, say
+    from misstep.cli import console
 
-    with messages.status("Replaying") as status:
+    with console.messages.status("Replaying") as status:
         found = misstep.verify(
             folder,
             program=program,
             on_progress=lambda done, total: status.update(f"Replayed {done:,} of {total:,}"),
         )
     for name, problem in list(found.problems.items())[:10]:
-        say(f"{name}: {problem}\n")
+        console.say(f"{name}: {problem}\n")
     if not found.ok:
-        say(f"Verification failed: {len(found.problems):,} problems in {found.traces:,} traces.")
+        console.say(
+            f"Verification failed: {len(found.problems):,} problems in {found.traces:,} traces."
+        )
         raise typer.Exit(1)
-    say(f"All {found.traces:,} traces replay with no model call, and each prefix is its seed's.")
+    console.say(
+        f"All {found.traces:,} traces replay with no model call, and each prefix is its seed's."
+    )
 
 
 @app.command()
@@ -247,56 +253,28 @@ def export(
     format: Annotated[str, typer.Option(metavar="whowhen", help="The format.")] = "whowhen",
 ) -> None:
     """Write a run's traces in the Who&When format."""
-    from misstep.cli.console import say
+    from misstep.cli import console
 
-    say(f"Wrote {misstep.export(folder, to=to, format=format):,} traces to {to}.")
+    console.say(f"Wrote {misstep.export(folder, to=to, format=format):,} traces to {to}.")
 
 
 @app.command()
 def modes(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """List the 18 failure modes."""
-    from misstep.cli.console import results
+    from misstep.cli import console
     from misstep.viewer.listing import mode_list
 
     if as_json:
         print(json.dumps([mode.model_dump() for mode in misstep.modes()], indent=2))
     else:
-        results.print(mode_list(misstep.modes()))
-
-
-def _print_summary(summary: "Summary") -> None:
-    from misstep.cli.console import say
-    from misstep.viewer.accounts import account
-
-    say(account(summary))
-    if summary.shortfall:
-        raise MisstepError(summary.shortfall)
-
-
-def _print_fork(fork: "Fork") -> None:
-    from misstep.cli.console import results, say
-    from misstep.viewer.terminal import beside_seed
-
-    if len(fork.transcript.steps) > fork.label.step:
-        results.print(beside_seed(fork.seed, fork.transcript, task=fork.task, label=fork.label))
-    say(f"{fork.id} ({fork.outcome}): {fork.outcome.meaning}. {fork.detail}".rstrip())
-
-
-def _suggest(*words: object) -> None:
-    from misstep.cli.console import say
-
-    # After `make demo` the command is not on the PATH.
-    started_as = Path(sys.argv[0])
-    local = started_as.resolve().is_relative_to(Path.cwd())
-    command = started_as.resolve().relative_to(Path.cwd()) if local else "misstep"
-    say("  " + shlex.join(map(str, [command, *words])))
+        console.results.print(mode_list(misstep.modes()))
 
 
 def main() -> None:
     try:
         app()
     except (MisstepError, OSError) as error:
-        from misstep.cli.console import messages, say
+        from misstep.cli import console
 
-        say(f"Error: {error}", messages)
+        console.say(f"Error: {error}", console.messages)
         sys.exit(1)

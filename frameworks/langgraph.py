@@ -41,6 +41,13 @@ def _in_graph(graph: Any) -> scope.Scope:
     # The outermost graph's name is the whole team's, unless that graph is a single agent.
     is_agent = here.agent is not None or all(map(_is_part, graph.nodes))
     name = graph.name if is_agent and graph.name != _UNNAMED_GRAPH else None
+    if (
+        is_agent
+        and here.run
+        and not (name or here.agent)
+        and not _CUSTOMARY_PARTS & graph.nodes.keys()
+    ):
+        name = here.run.number(graph)
     return here.within("", name, "langgraph")
 
 

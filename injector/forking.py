@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from misstep.data.attempts import Attempt, Injection, Outcome
 from misstep.data.tape import Tape
 from misstep.injector.lab import Lab
-from misstep.injector.repeating import departure
+from misstep.injector.repeating import departure, withheld_hint
 from misstep.injector.rows import trace_row
 from misstep.replay.jobs import Result, Swap
 
@@ -65,8 +65,8 @@ async def _rule_out_other_causes(
     evidence = ["the failure replays alone", "the seed still replays right"]
     if not sound.changed_tools:
         if changed := again.changed_tools | failed.changed_tools:
-            name, output = next(iter(changed.items()))
-            detail = f"The tool {name.rpartition('@')[0]} also gave: {output[:200]}"
+            (name, _), output = next(iter(changed.items()))
+            detail = f"The tool {name} also gave: {output[:200]}"
             return Finding(Outcome.NOT_REPEATED, detail)
         return Finding(Outcome.KEPT, evidence=evidence)
 
@@ -79,7 +79,8 @@ async def _rule_out_other_causes(
     own_action = Swap(start, seed.steps[start].action, reuse=False)
     control = await lab.run(lab.job(attempt, purpose="control", tape=seed, swap=own_action))
     if not control.right:
-        return _doubt(control, Outcome.CONTROL_FAILED, "The tools' results have changed.")
+        detail = "The tools' results have changed." + withheld_hint(seed, lab.gate)
+        return _doubt(control, Outcome.CONTROL_FAILED, detail)
     repeat = await lab.run(lab.job(attempt, purpose="repeat", tape=seed, swap=swap))
     if repeat.halt or repeat.right:
         return _doubt(repeat, Outcome.NOT_REPEATED, "A second fork got the task right.")

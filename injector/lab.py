@@ -51,6 +51,7 @@ class Lab:
         self.width = width
         """How many attempts to keep going at once."""
         self.waived: set[str] = set()
+        self.unsteady_tools: set[str] = set()
         self._timeout = timeout
         self._outages = 0
         self._suspicions = 0
@@ -74,6 +75,7 @@ class Lab:
     async def run(self, job: Job, *, alone: bool = False) -> Result:
         result = await self.workers.run(job, alone=alone)
         self.waived |= result.waived
+        self.unsteady_tools.update(name for name, _ in result.changed_tools)
         if result.halt and result.halt.fatal:
             raise MisstepError(result.halt.detail)
         return result

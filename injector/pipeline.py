@@ -131,7 +131,10 @@ class Pipeline:
             had_seeds = self._lab.ledger.recordings[Outcome.SEED]
             return "No seed can be forked with this --run-tools." if had_seeds else _NO_SEEDS
         if not self._planner.modes_offered:
-            return f"No rule for {', '.join(self._modes)} fits any step of {self._seeds} seeds."
+            return (
+                f"No rule for {', '.join(self._modes)} fits any step of {self._seeds} seeds. "
+                "With `misstep inject --action` you can write wrong actions yourself."
+            )
         if self._recorder.gave_up:
             return _UNUSABLE
         if self._barren:

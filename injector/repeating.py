@@ -1,5 +1,6 @@
 """Whether a replay did what its tape says."""
 
+from misstep.data.settings import Gate
 from misstep.data.tape import Tape
 from misstep.replay import drift
 from misstep.replay.jobs import Result
@@ -19,3 +20,10 @@ def departure(tape: Tape, replay: Result, right: bool | None) -> str | None:
     if replay.right != right:
         return "The grader gave the same run another verdict."
     return None
+
+
+def withheld_hint(tape: Tape, gate: Gate) -> str:
+    names = ",".join(sorted(name for name in tape.gated if not gate.allows(name)))
+    return (
+        f"\nIf the run needs the state that {names} builds, add it to --run-tools." if names else ""
+    )

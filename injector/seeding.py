@@ -4,7 +4,7 @@ from misstep.data.attempts import Attempt, Cast, Outcome
 from misstep.data.records import Task
 from misstep.data.tape import Tape
 from misstep.injector.lab import Lab
-from misstep.injector.repeating import departure
+from misstep.injector.repeating import departure, withheld_hint
 from misstep.injector.rows import seed_row
 from misstep.replay.jobs import Result
 
@@ -46,9 +46,9 @@ async def check(lab: Lab, attempt: Attempt, tape: Tape) -> Attempt:
         return lab.ledger.save(seed, row=seed_row(lab, attempt, tape))
 
     outcome = replay.halt.outcome if replay.halt else Outcome.DRIFT
-    withheld = ", ".join(sorted(name for name in tape.gated if not lab.gate.allows(name)))
-    if outcome == Outcome.DRIFT and withheld:
-        problem += f"\nIf the program reads state that {withheld} holds, add --run-tools."
+    withheld = withheld_hint(tape, lab.gate)
+    if outcome == Outcome.DRIFT:
+        problem += withheld
     may_pass_with_tools = outcome == Outcome.SET_ASIDE or (withheld and not replay.halt)
     undecided = lab.gate.run is None and may_pass_with_tools
     if undecided or outcome not in (Outcome.DRIFT, Outcome.SET_ASIDE):
@@ -69,7 +69,8 @@ def _first_outcome(result: Result) -> tuple[Outcome, str]:
     if not tape.steps:
         return Outcome.NO_STEPS, "Misstep sees Chat Completions calls made from this process."
     if not result.right:
-        return Outcome.WRONG, f"It answered {(tape.answer or '')[-200:]!r}."
+        said = f"It answered {tape.answer[-200:]!r}." if tape.answer else "It returned no answer."
+        return Outcome.WRONG, said
     return Outcome.UNCHECKED, ""
 
 

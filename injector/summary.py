@@ -63,6 +63,13 @@ def summarise(lab: Lab, wanted: int | None, shortfall: str | None, notes: list[s
             f"Runs of this program share state, so they go {how}. "
             "It would be faster if the function built all that it changes."
         )
+    elif lab.unsteady_tools:
+        notes.append(
+            f"Run again, {', '.join(sorted(lab.unsteady_tools))} gave other results, so failures "
+            "needed live controls. If that is state kept between runs, reset it in the function."
+        )
+    if "agent_2" in ledger.agents:
+        notes.append("Some agents have no name, and are numbered. Pass name= to create_agent.")
     if lab.waived:
         notes.append(f"Replayed requests held {' and '.join(sorted(lab.waived))} that differed.")
     named = {*(lab.gate.run or ()), *lab.gate.pure} - {"all"}

@@ -9,9 +9,10 @@ from misstep.data.records import Task
 from misstep.data.tape import Crash, Step, Tape
 from misstep.data.transcript import Transcript, transcribe
 from misstep.replay import drift, scope, strays
+from misstep.replay.answers import answer_text
 from misstep.replay.faults import describe, is_outage
 from misstep.replay.jobs import Halt, Job, Result
-from misstep.replay.program import Ending, Program, answer_text
+from misstep.replay.program import Ending, Program
 from misstep.replay.run import AskLive, Run
 from misstep.replay.unwatched import find_unwatched
 
@@ -118,5 +119,6 @@ async def _graded(result: Result, run: Run, ending: Ending, grade: Grade) -> Res
             grading = asyncio.to_thread(grade, run.job.task, ending.value, transcribe(result.tape))
             return replace(result, right=await asyncio.wait_for(grading, run.job.timeout))
     except Exception as error:
-        detail = run.secrets.hide(str(error) or "The grader took too long.")
+        why = run.secrets.hide(str(error) or "the grader took too long")
+        detail = f"It answered {(result.tape.answer or '')[-200:]!r}, and {why}"
         return replace(result, halt=Halt(Outcome.UNGRADED, detail))

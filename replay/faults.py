@@ -28,12 +28,17 @@ def is_outage(error: BaseException | None) -> bool:
         names = {kind.__name__ for kind in type(error).__mro__}
         if names & _NETWORK_ERRORS or isinstance(error, asyncio.CancelledError):
             return True
-        for holder in (error, getattr(error, "response", None)):
-            status = getattr(holder, "status_code", None) or getattr(holder, "status", None)
-            if isinstance(status, int) and (status >= 500 or status in (401, 408, 429)):
-                return True
+        if reports_outage(error) or reports_outage(getattr(error, "response", None)):
+            return True
         error = error.__cause__ or error.__context__
     return False
+
+
+def reports_outage(response: object) -> int | None:
+    """A response's HTTP status, if the fault is not the request's."""
+    status = getattr(response, "status_code", None) or getattr(response, "status", None)
+    failed = isinstance(status, int) and (status >= 500 or status in (401, 408, 429))
+    return status if failed else None
 
 
 def describe(error: BaseException) -> Crash:

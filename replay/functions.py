@@ -36,7 +36,12 @@ class Function:
             _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
         )
         found = getattr(module, name, None)
-        if not callable(found):
+        if found is not None and not callable(found):
+            raise MisstepError(
+                f"{name} is a {type(found).__name__}, not a function. Write a function that takes "
+                "the question, runs it and returns the answer, and name that."
+            )
+        if found is None:
             own = inspect.getmembers(module, inspect.isfunction)
             names = ", ".join(n for n, f in own if f.__module__ == module.__name__) or "none"
             raise MisstepError(f"{place} has no function {name!r}. Its functions: {names}.")
@@ -60,6 +65,16 @@ def locate(target: str | UserFunction, role: str) -> Function:
         raise MisstepError(f"Cannot read the {role}'s file {path}: {error.strerror}.") from None
     fingerprint = f"{hashlib.sha256(content).hexdigest()[:24]}:{name}"
     return Function(Source(name=f"{path}:{name}", fingerprint=fingerprint))
+
+
+def require_parameters(function: UserFunction, role: str, *names: str) -> None:
+    signature = inspect.signature(function)
+    try:
+        signature.bind(*names)
+    except TypeError:
+        raise MisstepError(
+            f"The {role} must take ({', '.join(names)}), but it takes {signature}."
+        ) from None
 
 
 def _from_object(function: UserFunction, role: str) -> Function:

@@ -1,17 +1,16 @@
-"""Takes a program's model calls off its HTTP clients. Other traffic passes untouched."""
+"""Takes a program's model calls off its HTTP clients. Other traffic passes."""
 
 import asyncio
 import json
 from types import ModuleType
 from typing import Any
-from urllib.parse import urlsplit
 
 import wrapt
 
 from misstep.data.errors import MisstepError
 from misstep.models.passthrough import Passthrough
 from misstep.models.replies import Reply, no_reply
-from misstep.replay import scope, strays, wires
+from misstep.replay import scope, strays, traffic, wires
 from misstep.replay.run import ModelCall, Run
 from misstep.replay.waiting import Halted, Waiter, await_on, wait
 
@@ -36,19 +35,7 @@ def install(passthrough: Passthrough) -> None:
 
     for name in ("httpx", "httpx2"):
         wrapt.register_post_import_hook(patch_httpx, name)
-    _guard("aiohttp.client", "ClientSession._request", "aiohttp")
-    _guard("http.client", "HTTPConnection.putrequest", "requests or urllib")
-
-
-def _guard(module: str, method: str, client: str) -> None:
-    def guarded(wrapped: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
-        verb, url = [*args, kwargs.get("method"), kwargs.get("str_or_url")][:2]
-        watched = str(verb).upper() == "POST" and not scope.current().free
-        if watched and (api := wires.model_api(urlsplit(str(url)).path)):
-            raise strays.refuse_unrecordable(api, client)
-        return wrapped(*args, **kwargs)
-
-    wrapt.wrap_function_wrapper(module, method, guarded)
+    traffic.install()
 
 
 class _Transport:
@@ -60,7 +47,8 @@ class _Transport:
     def handle_request(self, request: Any) -> Any:
         try:
             if not (found := self._model_call(request, Waiter.sync())):
-                return self._inner.handle_request(request)
+                with traffic.watching() as seen:
+                    return seen(self._inner.handle_request(request))
             run, call = found
             return self._response(*wait(run.answer(call), run.engine))
         except (MisstepError, Halted) as stop:
@@ -69,7 +57,8 @@ class _Transport:
     async def handle_async_request(self, request: Any) -> Any:
         try:
             if not (found := self._model_call(request, Waiter.task())):
-                return await self._inner.handle_async_request(request)
+                with traffic.watching() as seen:
+                    return seen(await self._inner.handle_async_request(request))
             run, call = found
             return self._response(*await await_on(run.answer(call), run.engine))
         except (MisstepError, Halted) as stop:

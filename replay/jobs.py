@@ -71,8 +71,8 @@ class Result:
     halt: Halt | None = None
     right: bool | None = None
     """The grader's verdict. A crash is not right."""
-    changed_tools: dict[str, str] = field(default_factory=dict)
-    """What rerun tools really gave, where that is not what the tape says."""
+    changed_tools: dict[tuple[str, int], str] = field(default_factory=dict)
+    """By name and tick, what rerun tools really gave, where the tape says otherwise."""
     waived: frozenset[str] = frozenset()
     """The kinds of volatile span, such as a timestamp, that requests were matched in spite of."""
     stuck: bool = False

@@ -1,20 +1,17 @@
-"""Calls the user's program, and reads its answer."""
+"""Calls the user's program."""
 
 import asyncio
 import copy
 import inspect
-import json
 import threading
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Any
 
-from pydantic import BaseModel, JsonValue
+from pydantic import JsonValue
 
-from misstep.data.errors import MisstepError
 from misstep.replay import scope
-from misstep.replay.functions import UserFunction
+from misstep.replay.functions import UserFunction, require_parameters
 
 _FIELD_PARAMETERS = ("task", "fields", "files", "context", "extra", "extras", "metadata")
 
@@ -71,29 +68,6 @@ class Program:
         return ending, cancel
 
 
-def answer_text(result: Any) -> str:
-    """The answer in a program's result: of a team's result or a graph's state, the last message."""
-    if isinstance(result, Mapping):
-        for key in ("structured_response", "answer", "final_answer", "output"):
-            if result.get(key) is not None:
-                return answer_text(result[key])
-    messages = (
-        result.get("messages") if isinstance(result, Mapping) else getattr(result, "messages", None)
-    )
-    if isinstance(messages, list) and messages:
-        last = messages[-1]
-        return answer_text(last.get("content", last) if isinstance(last, Mapping) else last)
-    if hasattr(result, "chat_message"):
-        return answer_text(result.chat_message)
-    if hasattr(result, "content") and hasattr(result, "type"):
-        return answer_text(result.content)
-    if isinstance(result, BaseModel):
-        return result.model_dump_json()
-    if isinstance(result, dict | list):
-        return json.dumps(result, ensure_ascii=False, default=str)
-    return "" if result is None else str(result)
-
-
 def _takes_fields(function: UserFunction) -> bool:
     signature = inspect.signature(function)
     second = list(signature.parameters.values())[1:2]
@@ -102,10 +76,5 @@ def _takes_fields(function: UserFunction) -> bool:
         and (p.default is p.empty or p.name in _FIELD_PARAMETERS)
         for p in second
     )
-    try:
-        signature.bind(*["question", {}][: 1 + wanted])
-    except TypeError:
-        raise MisstepError(
-            f"The program must take (question) or (question, task), but it takes {signature}."
-        ) from None
+    require_parameters(function, "program", *["question", "task"][: 1 + wanted])
     return wanted

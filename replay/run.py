@@ -66,6 +66,7 @@ class Run:
         self.tools = ToolDesk(self)
         self.order = Sequencer([*self.seed.steps, *self.tools.unused], self.horizon)
         self._ask_live = ask_live
+        self._unnamed: dict[int, tuple[object, int]] = {}
         self._asked: Counter[tuple[str, str]] = Counter()
         self._most_steps = max(100, 4 * len(self.seed.steps)) if job.tape else MOST_STEPS
 
@@ -74,6 +75,11 @@ class Run:
             self.halted.set_result(Halt(outcome, self.secrets.hide(detail), fatal))
             self.order.abandon()
         return Halted()
+
+    def number(self, unnamed: object) -> str:
+        """A name for an agent that the user gave none: `agent`, then `agent_2` and so on."""
+        _, place = self._unnamed.setdefault(id(unnamed), (unnamed, len(self._unnamed) + 1))
+        return "agent" if place == 1 else f"agent_{place}"
 
     def check(self) -> None:
         if self.halted.done():
@@ -139,7 +145,7 @@ class Run:
         if origin == "injected":
             self._leave_tape()
 
-        agent = scope.agent or UNNAMED
+        agent = recorded.agent if recorded else scope.agent or UNNAMED
         if agent not in self.instructions:
             messages = call.codec.read_prompt(parts).messages
             self.instructions[agent] = "\n".join(m.text for m in messages if m.role == "system")

@@ -65,5 +65,5 @@ def _signs(result: Result) -> dict[str, str]:
     return {
         "steps": str(len(tape.steps)),
         "ending": result.halt.detail if result.halt else f"{tape.answer} {tape.crash}",
-        **result.changed_tools,
+        **{str(tool): output for tool, output in result.changed_tools.items()},
     }

@@ -25,7 +25,7 @@ class ToolDesk:
         self.unused = sorted(watched, key=lambda tool: tool.started)
         self.finished: list[ToolRun] = []
         self.control: set[str] = set()
-        self.changed: dict[str, str] = {}
+        self.changed: dict[tuple[str, int], str] = {}
         self._answered: set[tuple[int, int]] = set()
         self.gate = ToolGate(run, self.unused)
 
@@ -143,7 +143,7 @@ class ToolDesk:
                 self.gate.note_ids(recorded, real.output)
             same = recorded.error == real.error and alike(recorded.output, real.output)
             if not same:
-                self.changed[f"{name}@{recorded.started}"] = real.output
+                self.changed[name, recorded.started] = real.output
 
     def _error_is_unexplained(self, ticket: Ticket) -> bool:
         """Whether a tool's error may come from its service, and no replay of the seed can tell."""

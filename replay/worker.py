@@ -22,6 +22,7 @@ from misstep.replay import intercept, scope
 from misstep.replay.adapters import install_adapters
 from misstep.replay.channel import Channel
 from misstep.replay.execute import Grade, execute
+from misstep.replay.functions import require_parameters
 from misstep.replay.jobs import Job, LiveCall, Setup
 from misstep.replay.keyless import lend_key
 from misstep.replay.program import Program
@@ -91,6 +92,8 @@ def _load(setup: Setup, loop: asyncio.AbstractEventLoop) -> _Loaded:
         loading = "grader"
         with scope.using(scope.Scope(free=True)):
             grader = setup.grader if isinstance(setup.grader, str) else setup.grader.load()
+            if callable(grader):
+                require_parameters(grader, "grader", "task", "result", "transcript")
             return program, partial(setup.grade.load(), grader)
     except MisstepError:
         raise

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from shapes import SHAPES
+from simulated_model import completion
 
 from misstep.data.records import Action
 from misstep.injector import seeding
@@ -67,3 +68,15 @@ def test_a_seed_replays_with_its_tools_answered_from_the_tape(bench, shape):
 def test_a_model_asked_in_a_conditional_edge_is_not_the_node_before_it(bench):
     tape = bench.tape(bench.seed("awkward:asks_in_an_edge"))
     assert speakers(tape) == ["assistant", "assistant", "dispatcher"]
+
+
+def test_agents_with_no_name_are_told_apart(bench):
+    tape = bench.tape(bench.seed("awkward:two_unnamed_agents"))
+    assert speakers(tape) == ["agent", "agent", "agent_2"]
+    assert tape.answer == "7 times 13 is 91."
+
+
+def test_a_lone_stop_word_is_not_the_teams_answer(bench):
+    approval = (200, completion("APPROVE"))
+    bench.model.fault = lambda request: approval if "the reporter" in str(request) else None
+    assert bench.tape(bench.seed("awkward:ends_on_approval")).answer == "7 times 13 is 91."

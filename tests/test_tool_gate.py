@@ -1,5 +1,8 @@
 """Wrong actions reach real tools only when the user has said so."""
 
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
 import pytest
 from bench import ALL, call
 from simulated_model import completion, tool_call
@@ -228,3 +231,22 @@ def test_a_tool_that_hands_off_only_at_times_is_gated(bench, log):
 def test_a_forced_call_to_a_plain_function_is_not_taken_for_structured_output(bench):
     bench.gate(())
     assert bench.record("with_tools:forced_call").outcome == "set_aside"
+
+
+@pytest.mark.parametrize("client", ["httpx", "requests", "urllib", "aiohttp"])
+@pytest.mark.parametrize(("status", "outcome"), [(503, "outage"), (None, "outage"), (404, "kept")])
+def test_a_failed_request_that_a_tool_swallows_is_no_label(bench, client, status, outcome):
+    class Service(BaseHTTPRequestHandler):
+        def do_GET(self):
+            if status:
+                self.send_error(status)
+
+    script(bench, lambda seen: seen[-1] if seen else "91")
+    with HTTPServer(("127.0.0.1", 0), Service) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        try:
+            seed = bench.seed("with_tools:swallows_http_errors", client=client, url=url)
+            assert bench.fork(seed, 0, FIG).outcome == outcome
+        finally:
+            server.shutdown()

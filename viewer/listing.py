@@ -26,12 +26,13 @@ def trace_list(traces: Iterable[Trace]) -> Table:
             t.id,
             t.seed_id,
             t.label.agent,
-            f"{t.label.step} of {len(t.transcript.steps)}",
+            str(t.label.step),
+            str(len(t.transcript.steps)),
             t.label.mode,
         )
         for t in traces
     ]
-    return _table(("Trace", "Seed", "Agent", "Step", "Mode"), rows)
+    return _table(("Trace", "Seed", "Agent", "Step", "Steps", "Mode"), rows)
 
 
 def mode_list(modes: Iterable[Mode]) -> Table:

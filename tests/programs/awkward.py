@@ -19,6 +19,8 @@ import autogen_shapes
 import catalogue
 import httpx2
 import openai
+from autogen_agentchat.conditions import TextMentionTermination
+from autogen_agentchat.teams import RoundRobinGroupChat
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelRetryMiddleware
 from langchain.tools import tool
@@ -164,3 +166,17 @@ def asks_in_an_edge(question):
 
     graph = graph_of(assistant=assistant).add_conditional_edges("assistant", dispatcher)
     return answer(graph.compile(), question)
+
+
+def two_unnamed_agents(question):
+    looker = create_agent(model, [price], system_prompt="You are the looker.")
+    calculator = create_agent(model, system_prompt="You are the calculator.")
+    return calculator.invoke(looker.invoke({"messages": question}))
+
+
+async def ends_on_approval(question):
+    members = [autogen_shapes.looker(), *map(autogen_shapes.agent, ["calculator", "reporter"])]
+    approving = RoundRobinGroupChat(
+        members, termination_condition=TextMentionTermination("APPROVE")
+    )
+    return await approving.run(task=question)

@@ -1,13 +1,19 @@
 """Programs whose tools have effects, state or outages. The task names the files that they use."""
 
+import asyncio
+import contextlib
 import json
 import random
+import urllib.request
 import uuid
 from pathlib import Path
 
+import aiohttp
 import autogen_shapes
 import catalogue
+import httpx
 import langgraph_shapes
+import requests
 from autogen_core import CancellationToken
 from autogen_core.tools import FunctionTool
 from langchain.tools import ToolRuntime, tool
@@ -181,3 +187,25 @@ def forced_call(question):
 
     forced = model.bind_tools([charge], tool_choice="charge")
     return charge(**forced.invoke(f"{question} {catalogue.price('pear')}").tool_calls[0]["args"])
+
+
+def swallows_http_errors(question, task):
+    async def fetch(url):
+        async with aiohttp.ClientSession() as session, session.get(url) as response:
+            return response.status
+
+    clients = {
+        "httpx": httpx.get,
+        "requests": requests.get,
+        "urllib": urllib.request.urlopen,
+        "aiohttp": lambda url: asyncio.run(fetch(url)),
+    }
+
+    @tool
+    def price(item: str) -> str:
+        """Look up the price of one item."""
+        with contextlib.suppress(Exception):
+            clients[task["client"]](task["url"])
+        return "I have no price."
+
+    return answer(agent("assistant", price), question)
