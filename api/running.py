@@ -1,6 +1,5 @@
 """The functions that run a program."""
 
-import os
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from misstep.data.records import Action, Task
 from misstep.data.settings import parse_names
 from misstep.data.store import open_store
 from misstep.data.tasks import load_tasks
+from misstep.folders import PathLike
 from misstep.injector import by_hand, rules, verification
 from misstep.injector.lab import Lab, open_lab
 from misstep.injector.options import Names, Options, adopt, choose
@@ -23,7 +23,6 @@ from misstep.injector.verification import Verification
 from misstep.replay.functions import UserFunction
 from misstep.teams.demo_tasks import demo_tasks
 
-PathLike = str | os.PathLike[str]
 Tasks = PathLike | Iterable[Task | Mapping[str, object]]
 Program = str | UserFunction
 

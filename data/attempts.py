@@ -70,6 +70,11 @@ class Injection(Record):
         return digest(f"{self.seed_id} {self.step} {self.action.render()}")
 
 
+def subject_of(task_id: str, injection: Injection | None = None) -> str:
+    """What is tried. An attempt lost to an outage is followed by another on its subject."""
+    return injection.key if injection else f"task {task_id}"
+
+
 class Cast(Record):
     """Who and what took part in a recording."""
 
@@ -93,8 +98,7 @@ class Attempt(Record):
 
     @property
     def subject(self) -> str:
-        """What was tried. An attempt lost to an outage is followed by another on its subject."""
-        return self.injection.key if self.injection else f"task {self.task_id}"
+        return subject_of(self.task_id, self.injection)
 
     def ended(self, outcome: Outcome, detail: str = "", **changes: object) -> "Attempt":
         return self.model_copy(update={"outcome": outcome, "detail": detail, **changes})

@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import JsonValue
 
 from misstep.data.records import parse_or_keep
-from misstep.frameworks.hooks import hook, hook_subclasses
 from misstep.frameworks.payloads import plain_json
 from misstep.replay import scope
+from misstep.replay.hooks import hook, hook_subclasses
 from misstep.replay.tools import (
     Observation,
     Results,

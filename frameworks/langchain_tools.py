@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from misstep.frameworks.hooks import hook
 from misstep.frameworks.payloads import plain_json
+from misstep.replay.hooks import hook
 from misstep.replay.tools import (
     Observation,
     Results,

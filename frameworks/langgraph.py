@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from misstep.frameworks import langchain_tools
-from misstep.frameworks.hooks import hook
 from misstep.replay import scope
+from misstep.replay.hooks import hook
 
 _UNNAMED_GRAPH = "LangGraph"
 # These say what part of an agent a node is, not which agent.

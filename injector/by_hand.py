@@ -54,9 +54,9 @@ async def inject(
         written = _read_action(action, step, tape) if isinstance(action, str) else action
         if written.same_as(step.action):
             raise MisstepError(f"That is the action that {step.agent} took, so it is no injection.")
-        reason = reason or _plain_reason(step, mode, written)
+        plain = _plain_reason(step, mode, written)
         injection = Injection(
-            seed_id=seed.id, step=index, mode=mode, action=written, writer="user", reason=reason
+            seed_id=seed.id, step=index, mode=mode, action=written, writer="user", reason=plain
         )
     if reason:
         injection = injection.model_copy(update={"reason": reason})

@@ -25,7 +25,7 @@ def candidates(lab: Lab, seed_id: str, modes: Iterable[str]) -> list[Injection]:
     tape = lab.store.tape(seed_id)
     task = lab.tasks[lab.ledger.attempts[seed_id].task_id]
     transcript = transcribe(tape, lab.settings.not_agents)
-    agents = tuple(sorted(set(lab.ledger.agents) - set(lab.settings.not_agents)))
+    agents = tuple(sorted(lab.ledger.agents - set(lab.settings.not_agents)))
     found = []
     for step in tape.steps:
         if obstacle(lab, tape, step):

@@ -18,14 +18,13 @@ from misstep.models.live import LiveCalls
 from misstep.models.reroute import open_route
 from misstep.replay.broker import Broker
 from misstep.replay.functions import locate
-from misstep.replay.jobs import Job, Result, Setup
+from misstep.replay.jobs import RUN_SECONDS, Job, Result, Setup
 from misstep.replay.process import Process
 from misstep.replay.sharing import isolation_needed
 from misstep.replay.workers import Workers
 
 _CONCURRENCY = 8
 _RETRIES = 6
-_TIMEOUT = 1800
 _OUTAGES_IN_A_ROW = 12
 # A probe waits for all runs to end, and a tool that reads a clock raises suspicion without end.
 _SUSPICIONS_PROBED = (1, 2, 4, 32)
@@ -150,5 +149,10 @@ async def open_lab(
         broker = Broker(store, calls, settings.model, route)
         # Attempts also spend time on tools and replays, so it takes more of them to fill the slots.
         yield Lab(
-            store, choices, workers, broker, 2 * concurrency - 1, options.get("timeout") or _TIMEOUT
+            store,
+            choices,
+            workers,
+            broker,
+            2 * concurrency - 1,
+            options.get("timeout") or RUN_SECONDS,
         )

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.attempts import Attempt, Injection, Outcome, subject_of
 from misstep.data.blobs import digest
 from misstep.data.rows import Row
 from misstep.data.settings import Gate
@@ -21,7 +21,7 @@ class Ledger:
         self.attempts: dict[str, Attempt] = {}
         self.recordings: Counter[Outcome] = Counter()
         self.forks: Counter[Outcome] = Counter()
-        self.agents: dict[str, None] = {}
+        self.agents: set[str] = set()
         self.tools: set[str] = set()
         self.unwatched: set[str] = set()
         self.needs_permission = False
@@ -58,12 +58,12 @@ class Ledger:
 
     def begin(self, task_id: str, injection: Injection | None = None) -> Attempt:
         """A new attempt, or the interrupted one, whose paid replies it can then reuse."""
-        attempt = Attempt(id="", task_id=task_id, injection=injection)
-        last = self.latest(attempt.subject)
+        subject = subject_of(task_id, injection)
+        last = self.latest(subject)
         resumed = last.id if last and last.outcome == Outcome.PENDING else None
-        number = len(self._by_subject[attempt.subject])
-        new_id = ("t" if injection else "s") + digest(f"{attempt.subject} {number}")[:11]
-        return self.save(attempt.model_copy(update={"id": resumed or new_id}))
+        number = len(self._by_subject[subject])
+        new_id = ("t" if injection else "s") + digest(f"{subject} {number}")[:11]
+        return self.save(Attempt(id=resumed or new_id, task_id=task_id, injection=injection))
 
     def save(self, attempt: Attempt, tape: Tape | None = None, row: Row | None = None) -> Attempt:
         self._store.save_attempt(attempt, tape, row)
@@ -82,7 +82,7 @@ class Ledger:
         self.attempts[attempt.id] = attempt
         if attempt.outcome != Outcome.OUTDATED:
             cast = attempt.cast
-            self.agents.update(dict.fromkeys(cast.agents))
+            self.agents.update(cast.agents)
             self.tools.update(cast.tools)
             self.unwatched.update(cast.unwatched)
             self._control.update(cast.control)

@@ -43,12 +43,11 @@ class Pipeline:
         )
         self._forking = 0
         self._barren_forks = 0
-        self._seeds = 0
         self._probe_due = lab.width > 1
         self._probing = False
         self._interrupted: list[Injection] = []
         self._resume()
-        self._recorder = Recorder(lab, tasks, lambda seed: self._add_seed(seed.id))
+        self._recorder = Recorder(lab, tasks, self._planner.add_seed)
 
     async def run(self, on_progress: OnProgress) -> Summary:
         lab = self._lab
@@ -86,9 +85,9 @@ class Pipeline:
             else:
                 self._planner.finish(attempt)
 
-    def _add_seed(self, seed_id: str) -> None:
-        self._seeds += 1
-        self._planner.add_seed(seed_id)
+    @property
+    def _seeds(self) -> int:
+        return self._recorder.seeds
 
     def _next_work(self) -> Work | None:
         lab, recorder = self._lab, self._recorder

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 
-from misstep.data.attempts import Attempt, Outcome
+from misstep.data.attempts import Attempt, Outcome, subject_of
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task
 from misstep.injector import seeding
@@ -27,14 +27,14 @@ _WASTE_BETWEEN_SEEDS = 240
 
 
 class Recorder:
-    def __init__(self, lab: Lab, tasks: list[Task], on_seed: Callable[[Attempt], None]) -> None:
+    def __init__(self, lab: Lab, tasks: list[Task], on_seed: Callable[[str], None]) -> None:
         self._lab = lab
         self._on_seed = on_seed
         self._all = tasks
         self._tasks = deque(filter(self._is_open, tasks))
         self._isolation = lab.workers.isolation
         self._checks: deque[Attempt] = deque()
-        self._seeds = 0
+        self.seeds = 0
         self._waste = 0
         self.running = 0
         for attempt in lab.ledger.having(*GRADED_RIGHT, forks=False):
@@ -43,12 +43,12 @@ class Recorder:
             else:
                 self._deliver(attempt)
         # The first run goes alone: it shows a bad key or an unrecordable call at the least cost.
-        self._piloting = not self._seeds and not self._checks
+        self._piloting = not self.seeds and not self._checks
 
     @property
     def gave_up(self) -> bool:
         """Stop paying for recordings that give no seeds."""
-        return self._waste >= (_WASTE_BETWEEN_SEEDS if self._seeds else _WASTE_BEFORE_A_SEED)
+        return self._waste >= (_WASTE_BETWEEN_SEEDS if self.seeds else _WASTE_BEFORE_A_SEED)
 
     @property
     def exhausted(self) -> bool:
@@ -91,9 +91,9 @@ class Recorder:
 
     def _deliver(self, attempt: Attempt) -> None:
         if attempt.outcome == Outcome.SEED and attempt.gate == self._lab.gate:
-            self._seeds += 1
+            self.seeds += 1
             self._waste = 0
-            self._on_seed(attempt)
+            self._on_seed(attempt.id)
 
     def _is_open(self, task: Task) -> bool:
-        return self._lab.ledger.is_open(Attempt(id="", task_id=task.id).subject, self._lab.gate)
+        return self._lab.ledger.is_open(subject_of(task.id), self._lab.gate)

@@ -7,6 +7,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+from misstep.models.reroute import LOCAL
+
 
 @dataclass(frozen=True)
 class Spend:
@@ -34,7 +36,7 @@ class Spend:
 
 
 def _prices(model: str) -> tuple[float, float] | None:
-    if model == "local":
+    if model == LOCAL:
         return 0.0, 0.0
     entry = _price_list().get(model) or _price_list().get(model.partition("/")[2], {})
     if "input_cost_per_token" not in entry:

@@ -8,6 +8,8 @@ from misstep.data.settings import Gate, Isolation
 from misstep.data.tape import Tape
 from misstep.replay.functions import Function
 
+RUN_SECONDS = 1800
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -47,7 +49,7 @@ class Job:
     """Tools that recordings have shown to be control flow."""
     hidden_fields: tuple[str, ...] = ()
     grade: bool = True
-    timeout: float = 1800
+    timeout: float = RUN_SECONDS
     rerun: frozenset[str] = frozenset()
     """Pure tools that must really run in this replay, to show that their service is up."""
     replayed_before: bool = False

@@ -1,10 +1,9 @@
 """A stand-in key for a client that is never used, but will not start without one."""
 
 import os
-from types import ModuleType
 from typing import Any
 
-import wrapt
+from misstep.replay.hooks import hook
 
 _NAME, _STAND_IN = "OPENAI_API_KEY", "unused"
 
@@ -19,8 +18,5 @@ def lend_key() -> None:
         finally:
             os.environ.setdefault(_NAME, _STAND_IN)
 
-    def patch(dotenv: ModuleType) -> None:
-        wrapt.wrap_function_wrapper(dotenv, "load_dotenv", load_dotenv)
-
     os.environ.setdefault(_NAME, _STAND_IN)
-    wrapt.register_post_import_hook(patch, "dotenv")
+    hook("dotenv", "load_dotenv", load_dotenv)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from misstep.data.tape import Event, Step
+from misstep.replay.waiting import await_on
 
 _PATIENCE = 5.0
 _PATIENCE_WITH_WORK_BEGUN = 600.0
@@ -89,6 +90,4 @@ async def _let_run(loop: asyncio.AbstractEventLoop) -> None:
             await asyncio.sleep(0)
 
     with suppress(TimeoutError, RuntimeError):
-        await asyncio.wait_for(
-            asyncio.wrap_future(asyncio.run_coroutine_threadsafe(turn(), loop)), 1
-        )
+        await asyncio.wait_for(await_on(turn(), loop), 1)

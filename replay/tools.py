@@ -13,7 +13,15 @@ from misstep.replay.strays import refuse_stray_tool
 from misstep.replay.tool_use import CONTROL_TOOLS, Observation, Ticket, ToolUse
 from misstep.replay.waiting import Waiter, await_on, wait
 
-__all__ = ["Observation", "Results", "ToolUse", "arun_tool", "declare_control", "run_tool"]
+__all__ = [
+    "Observation",
+    "Results",
+    "ToolUse",
+    "arun_tool",
+    "declare_control",
+    "note_error",
+    "run_tool",
+]
 
 T = TypeVar("T")
 

@@ -2,26 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from types import ModuleType
 from typing import Any
 from urllib.parse import urlsplit
-
-import wrapt
 
 from misstep.data.attempts import Outcome
 from misstep.replay import scope, strays, wires
 from misstep.replay.faults import is_outage, reports_outage
+from misstep.replay.hooks import hook
 from misstep.replay.jobs import Halt
 
 
 def install() -> None:
-    def patch_urllib3(pools: ModuleType) -> None:
-        wrapt.wrap_function_wrapper(pools, "HTTPConnectionPool.urlopen", _watched)
-
-    wrapt.wrap_function_wrapper("aiohttp.client", "ClientSession._request", _aiohttp_request)
-    wrapt.wrap_function_wrapper("http.client", "HTTPConnection.putrequest", _put_request)
-    wrapt.wrap_function_wrapper("urllib.request", "AbstractHTTPHandler.do_open", _watched)
-    wrapt.register_post_import_hook(patch_urllib3, "urllib3.connectionpool")
+    hook("aiohttp.client", "ClientSession._request", _aiohttp_request)
+    hook("http.client", "HTTPConnection.putrequest", _put_request)
+    hook("urllib.request", "AbstractHTTPHandler.do_open", _watched)
+    hook("urllib3.connectionpool", "HTTPConnectionPool.urlopen", _watched)
 
 
 @contextmanager

@@ -121,6 +121,7 @@ def main() -> None:
         loaded.set_result(_load(setup, loop))
     except MisstepError as error:
         loaded.set_exception(error)
+    # An asyncio.run on import unsets it.
     asyncio.set_event_loop(loop)
     while True:
         # A task that calls sys.exit stops the loop that other runs are on.

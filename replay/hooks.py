@@ -1,4 +1,4 @@
-"""Wraps a framework's functions once the program imports them."""
+"""Wraps a library's functions once the program imports them."""
 
 from collections.abc import Callable
 from types import ModuleType
