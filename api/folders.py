@@ -41,16 +41,17 @@ class RunFolder:
 
     def attempt(self, name: str) -> Attempt:
         """By its id; a task's id gives that task's latest recording."""
-        return find_attempt(self.attempts(), name)
+        with open_store(self.path) as store:
+            return find_attempt(store, name)
 
     def transcript(self, name: str) -> Transcript:
         with open_store(self.path) as store:
-            return transcribe(store.tape(self.attempt(name).id))
+            return transcribe(store.tape(find_attempt(store, name).id))
 
     def fork(self, name: str) -> Fork:
         """A fork beside its seed, whether or not it became a trace."""
         with open_store(self.path) as store:
-            return describe_fork(store, self.attempt(name))
+            return describe_fork(store, find_attempt(store, name))
 
 
 def load(folder: PathLike) -> RunFolder:

@@ -56,6 +56,11 @@ class Store:
         found = self._db.execute("select id, json from tasks order by rowid")
         return {key: Task.model_validate(json.loads(text)) for key, text in found}
 
+    def task(self, task_id: str) -> Task:
+        text = self._one("select json from tasks where id = ?", task_id)
+        assert text, "every attempt's task is stored"
+        return Task.model_validate(json.loads(text))
+
     def save_tasks(self, tasks: list[Task]) -> None:
         with self._db:
             self._db.executemany(
@@ -65,6 +70,10 @@ class Store:
     def attempts(self) -> list[Attempt]:
         found = self._db.execute("select json from attempts order by rowid")
         return [Attempt.model_validate(json.loads(text)) for (text,) in found]
+
+    def attempt(self, attempt_id: str) -> Attempt | None:
+        text = self._one("select json from attempts where id = ?", attempt_id)
+        return Attempt.model_validate(json.loads(text)) if text else None
 
     def save_attempt(
         self, attempt: Attempt, tape: Tape | None = None, row: Row | None = None

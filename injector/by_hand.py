@@ -25,7 +25,7 @@ _CALL = re.compile(r"([\w.-]+)\((.*)\)", re.DOTALL)
 async def inject(
     lab: Lab, name: str, index: int, mode: str, action: str | Action | None, reason: str | None
 ) -> Attempt:
-    seed = find_attempt(lab.ledger.attempts.values(), name)
+    seed = find_attempt(lab.store, name)
     if seed.injection:
         raise MisstepError(f"{name} is a fork. Its seed is {seed.injection.seed_id}.")
     tape = lab.store.tape(seed.id)

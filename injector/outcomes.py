@@ -1,6 +1,5 @@
 """Looks up an attempt, and what came of it."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 
 from misstep.data.attempts import Attempt, Injection, Outcome
@@ -25,8 +24,12 @@ class Fork:
     transcript: Transcript
 
 
-def find_attempt(attempts: Collection[Attempt], name: str) -> Attempt:
-    named = [a for a in attempts if name == a.id or (name == a.task_id and not a.injection)]
+def find_attempt(store: Store, name: str) -> Attempt:
+    """By its id; a task's id gives that task's latest recording."""
+    if found := store.attempt(name):
+        return found
+    attempts = store.attempts()
+    named = [attempt for attempt in attempts if name == attempt.task_id and not attempt.injection]
     if not named:
         seeds = [attempt.id for attempt in attempts if attempt.outcome == Outcome.SEED]
         hint = f" Among the seeds: {', '.join(seeds[:5])}." if seeds else ""
@@ -42,7 +45,7 @@ def describe_fork(store: Store, attempt: Attempt) -> Fork:
         id=attempt.id,
         outcome=attempt.outcome,
         detail=attempt.detail,
-        task=store.tasks()[attempt.task_id],
+        task=store.task(attempt.task_id),
         label=label_of(attempt.injection, seed),
         seed=transcribe(seed),
         transcript=transcribe(store.tape(attempt.id)),

@@ -1,8 +1,10 @@
 """Finds the tool calls that no adapter saw being carried out."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 
-from misstep.data.records import ToolCall
+from misstep.data.records import Prompt, ToolCall
 from misstep.data.tape import Step, ToolRun
 from misstep.replay.run import Run
 from misstep.replay.wires import prompt_of
@@ -19,12 +21,18 @@ class Unwatched:
 def find_unwatched(run: Run) -> Unwatched:
     found = Unwatched()
     watched = {tool.name for tool in run.tools.finished}
+
+    @cache
+    def prompt_at(index: int) -> Prompt:
+        return prompt_of(run.steps[index], run.blobs)
+
     for step in run.steps:
         for position, call in enumerate(step.action.tool_calls):
             if run.tools.answered(step, position):
                 continue
-            prompt = prompt_of(step, run.blobs)
-            result = _result_in_later_request(run, step, call)
+            prompt = prompt_at(step.index)
+            later = map(prompt_at, range(step.index + 1, len(run.steps)))
+            result = _result_in(later, step, call)
             found.results += filter(None, [result])
             exists = any(tool.name == call.name for tool in prompt.tools)
             if run.tools.gate.steers(call.name):
@@ -35,9 +43,9 @@ def find_unwatched(run: Run) -> Unwatched:
     return found
 
 
-def _result_in_later_request(run: Run, step: Step, call: ToolCall) -> ToolRun | None:
-    for later in run.steps[step.index + 1 :]:
-        for message in reversed(prompt_of(later, run.blobs).messages):
+def _result_in(prompts: Iterable[Prompt], step: Step, call: ToolCall) -> ToolRun | None:
+    for prompt in prompts:
+        for message in reversed(prompt.messages):
             if message.call_id == call.id:
                 return ToolRun(
                     agent=step.agent,
