@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 
 import pytest
 from pydantic import ValidationError
@@ -124,3 +126,16 @@ def test_a_secret_is_hidden_however_json_writes_it(monkeypatch):
         hidden = secrets.hide_in_json(json.dumps('Use pä"ssw0rd', ensure_ascii=ascii_only))
         assert hidden == '"Use [secret:DB_PASSWORD]"'
         assert json.loads(secrets.restore_in_json(hidden)) == 'Use pä"ssw0rd'
+
+
+def test_a_stand_in_key_gives_way_to_a_dotenv_file(tmp_path):
+    (tmp_path / ".env").write_text("OPENAI_API_KEY=from-the-file\n")
+    script = (
+        "import os; from misstep.replay.keyless import lend_key; lend_key();"
+        "print(os.environ['OPENAI_API_KEY']);"
+        "from dotenv import load_dotenv; load_dotenv('.env'); print(os.environ['OPENAI_API_KEY'])"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path, env={}, text=True
+    )
+    assert printed.split() == ["unused", "from-the-file"]
