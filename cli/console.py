@@ -46,7 +46,11 @@ def print_summary(summary: misstep.Summary) -> None:
 
 def print_fork(fork: misstep.Fork) -> None:
     if len(fork.transcript.steps) > fork.label.step:
-        results.print(beside_seed(fork.seed, fork.transcript, task=fork.task, label=fork.label))
+        results.print(
+            beside_seed(
+                fork.seed, fork.transcript, task=fork.task, label=fork.label, mode=fork.mode
+            )
+        )
     say(f"{fork.id} ({fork.outcome}): {fork.outcome.meaning}. {fork.detail}".rstrip())
 
 

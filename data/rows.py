@@ -39,6 +39,12 @@ class Trace(Row):
     protocol: Literal["published"]
     evidence: tuple[str, ...]
     taxonomy_version: int
+    user_mode: taxonomy.Mode | None = None
+    """The definition of the label's mode, where it is one of the user's own."""
+
+    @property
+    def mode(self) -> taxonomy.Mode:
+        return self.user_mode or taxonomy.load().mode(self.label.mode)
 
     @model_validator(mode="after")
     def _label_fits_transcript(self) -> Self:
@@ -50,6 +56,6 @@ class Trace(Row):
             raise ValueError(f"the label names {label.agent}, but that step is {turn.agent}'s")
         if turn.action.same_as(self.original_action):
             raise ValueError(f"step {label.step} is the seed's own action")
-        if label.mode not in taxonomy.load().codes:
+        if label.mode not in ((self.user_mode.code,) if self.user_mode else taxonomy.load().codes):
             raise ValueError(f"{label.mode} is not a mode")
         return self

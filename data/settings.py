@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 
 from misstep.data.records import Record
+from misstep.taxonomy import Mode, Taxonomy, load
 
 ToolNames = tuple[str, ...]
 
@@ -57,3 +58,8 @@ class Settings(Record):
     grader_fields: tuple[str, ...] = ()
     isolation: Isolation = Isolation.SIDE_BY_SIDE
     hash_seed: int = 0
+    user_modes: tuple[Mode, ...] = ()
+
+    @property
+    def taxonomy(self) -> Taxonomy:
+        return load().with_modes(self.user_modes)

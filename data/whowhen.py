@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
-from misstep import taxonomy
 from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
 from misstep.data.rows import Trace
@@ -54,7 +53,7 @@ def _document(trace: Trace, names: Mapping[str, str]) -> dict[str, object]:
         "mistake_reason": label.reason,
         "system_prompt": {names[agent]: text for agent, text in transcript.instructions.items()},
         "mistake_mode": label.mode,
-        "mistake_mode_name": taxonomy.load().mode(label.mode).name,
+        "mistake_mode_name": trace.mode.name,
         "trace_id": trace.id,
     }
 

@@ -9,6 +9,7 @@ from misstep.data.rows import Label
 from misstep.data.store import Store
 from misstep.data.tape import Tape
 from misstep.data.transcript import Transcript, transcribe
+from misstep.taxonomy import Mode
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Fork:
     detail: str
     task: Task
     label: Label
+    mode: Mode
     seed: Transcript
     transcript: Transcript
 
@@ -40,13 +42,15 @@ def find_attempt(store: Store, name: str) -> Attempt:
 def describe_fork(store: Store, attempt: Attempt) -> Fork:
     if not attempt.injection:
         raise MisstepError(f"{attempt.id} is a recording, not a fork.")
-    seed = store.tape(attempt.injection.seed_id)
+    seed, settings = store.tape(attempt.injection.seed_id), store.settings()
+    assert settings, "they are stored before the first attempt"
     return Fork(
         id=attempt.id,
         outcome=attempt.outcome,
         detail=attempt.detail,
         task=store.task(attempt.task_id),
         label=label_of(attempt.injection, seed),
+        mode=settings.taxonomy.mode(attempt.injection.mode),
         seed=transcribe(seed),
         transcript=transcribe(store.tape(attempt.id)),
     )

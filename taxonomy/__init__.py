@@ -1,5 +1,5 @@
 """The failure modes."""
 
-from misstep.taxonomy.modes import Mode, Taxonomy, load
+from misstep.taxonomy.modes import Mode, Need, Taxonomy, load
 
-__all__ = ["Mode", "Taxonomy", "load"]
+__all__ = ["Mode", "Need", "Taxonomy", "load"]

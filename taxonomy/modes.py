@@ -1,11 +1,28 @@
 """Read modes.yaml, and look modes up in it."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 import yaml
 from pydantic import BaseModel, ConfigDict
+
+CODE = r"[A-Z]+\.\d+"
+
+Need = Literal[
+    "image",
+    "location",
+    "number",
+    "tool_call",
+    "actions",
+    "earlier_step",
+    "own_earlier_step",
+    "later_step",
+    "second_agent",
+    "peer_spoke",
+]
 
 
 class Mode(BaseModel):
@@ -16,9 +33,15 @@ class Mode(BaseModel):
     family: str
     """The family's name, such as "Reasoning"."""
     description: str
-    boundary: str
+    boundary: str = ""
     """How to tell it from the modes nearest to it."""
-    example: str
+    example: str = ""
+    guidance: str = ""
+    """How a designer should go about making one."""
+    needs: tuple[Need, ...] = ()
+    """What a step must have for the mode to occur there."""
+    breaks: Literal["arguments", "names", "form"] | None = None
+    """The rule that an action of this mode may break. All others hold."""
 
 
 class Taxonomy(BaseModel):
@@ -37,6 +60,14 @@ class Taxonomy(BaseModel):
             if mode.code == code.strip().upper():
                 return mode
         raise ValueError(f"There is no mode {code!r}. Choose from {', '.join(self.codes)}.")
+
+    def with_modes(self, more: Iterable[Mode]) -> "Taxonomy":
+        return self.model_copy(update={"modes": (*self.modes, *more)})
+
+    def neighbours(self, mode: Mode) -> tuple[Mode, ...]:
+        """The modes that its boundary names."""
+        named = re.findall(CODE, mode.boundary)
+        return tuple(other for other in self.modes if other.code in named and other != mode)
 
     def select(self, names: Iterable[str]) -> tuple[str, ...]:
         """The codes that these codes and family prefixes stand for, in the taxonomy's order."""

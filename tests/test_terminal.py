@@ -7,6 +7,7 @@ from misstep import taxonomy
 from misstep.data.records import Action, Task
 from misstep.data.rows import Label
 from misstep.data.transcript import ToolResult, Transcript, Turn
+from misstep.taxonomy import load
 from misstep.viewer.terminal import beside_seed, plain, steps_of
 
 HOSTILE = "[red]x[/bold] :smile: \x1b]0;title\x07\x9b2J\r\u202e\ud83d"
@@ -32,7 +33,7 @@ def run(*texts, agents=("planner", "solver", "critic"), output="six by seven", *
 def compared(seed, fork, text="It miscounted."):
     task = Task(id="t", question=f"How many? {text}", answer="42")
     label = Label(agent=fork.steps[1].agent, step=1, mode="R.3", reason=text)
-    return shown(beside_seed(seed, fork, task=task, label=label))
+    return shown(beside_seed(seed, fork, task=task, label=label, mode=load().mode(label.mode)))
 
 
 def test_the_prefix_is_shown_once_and_the_change_is_marked_without_colour():

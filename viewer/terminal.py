@@ -12,10 +12,10 @@ from rich.rule import Rule
 from rich.table import Column, Table
 from rich.text import Text
 
-from misstep import taxonomy
 from misstep.data.records import Task
 from misstep.data.rows import Label
 from misstep.data.transcript import ToolResult, Transcript, Turn, timeline
+from misstep.taxonomy import Mode
 
 # Control codes, line and direction overrides, and lone surrogates, which cannot be printed.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -35,7 +35,9 @@ def steps_of(transcript: Transcript) -> RenderableType:
     return Group(*_events(transcript), _ending(transcript))
 
 
-def beside_seed(seed: Transcript, fork: Transcript, *, task: Task, label: Label) -> RenderableType:
+def beside_seed(
+    seed: Transcript, fork: Transcript, *, task: Task, label: Label, mode: Mode
+) -> RenderableType:
     """A fork and its seed: what they share once, then side by side from the injected step."""
     injected = fork.steps[label.step]
     original = _counterpart(seed, fork, injected)
@@ -60,7 +62,7 @@ def beside_seed(seed: Transcript, fork: Transcript, *, task: Task, label: Label)
 
     prefix: list[RenderableType] = [Rule("Both runs", style="dim"), *shared] if shared else []
     legend = Rule(Text("[-taken out-]  {+put in+}"), style="dim")
-    return Group(_facts(task, label), *prefix, legend, table)
+    return Group(_facts(task, label, mode), *prefix, legend, table)
 
 
 class _Entry:
@@ -76,13 +78,12 @@ class _Entry:
         return (self.heading, self.body) == (other.heading, other.body)
 
 
-def _facts(task: Task, label: Label) -> Table:
-    mode = f"{label.mode} {taxonomy.load().mode(label.mode).name}"
+def _facts(task: Task, label: Label, mode: Mode) -> Table:
     facts = Table.grid(Column(style="bold", no_wrap=True), Column(overflow="fold"), padding=(0, 2))
     facts.add_row("Task", _shortened(f"{task.id}: {task.question}"))
     if task.answer is not None:
         facts.add_row("Reference", _shortened(task.answer))
-    facts.add_row("Injected", plain(f"step {label.step}, {label.agent}, {mode}"))
+    facts.add_row("Injected", plain(f"step {label.step}, {label.agent}, {mode.code} {mode.name}"))
     facts.add_row("Reason", plain(label.reason))
     return facts
 
