@@ -10,6 +10,13 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
+class Image(Record):
+    source: str
+    """A file's name in the run folder's `media/`, or the address of one that was only linked."""
+    width: int | None = None
+    height: int | None = None
+
+
 class Task(Record):
     id: str
     question: str
@@ -58,6 +65,7 @@ class Action(Record):
 class Message(Record):
     role: Literal["system", "user", "assistant", "tool"]
     text: str = ""
+    images: tuple[Image, ...] = ()
     name: str | None = None
     tool_calls: tuple[ToolCall, ...] = ()
     call_id: str | None = None

@@ -64,6 +64,7 @@ class Lab:
         return Job(
             attempt=attempt.id,
             task=self.tasks[attempt.task_id],
+            media=self.store.folder.resolve() / "media",
             gate=self.gate,
             control=self.ledger.control,
             hidden_fields=self.settings.grader_fields,
@@ -134,7 +135,7 @@ async def open_lab(
     async with AsyncExitStack() as stack:
         most_shared = options.get("workers") or max(1, min(4, (os.cpu_count() or 2) - 1))
         workers = Workers(
-            lambda: Process(setup, environment, lambda call, send: broker.complete(call, send)),
+            lambda: Process(setup, environment, lambda call, send: broker.serve(call, send)),
             most_shared,
             settings.isolation,
         )
@@ -146,7 +147,7 @@ async def open_lab(
         concurrency = options.get("concurrency") or (route and route.concurrency) or _CONCURRENCY
         retries = options.get("retries")
         calls = LiveCalls(concurrency, _RETRIES if retries is None else retries)
-        broker = Broker(store, calls, settings.model, route)
+        broker = Broker(store, calls, route)
         # Attempts also spend time on tools and replays, so it takes more of them to fill the slots.
         yield Lab(
             store,

@@ -16,6 +16,7 @@ LOCAL = "local"
 
 @dataclass(frozen=True)
 class Route:
+    model: str
     complete: Callable[[dict[str, Any]], Awaitable[Reply]]
     """Takes a Chat Completions request."""
     concurrency: int | None = None
@@ -36,7 +37,7 @@ async def open_route(model: str) -> AsyncIterator[Route]:
             status, body = await local.complete(request)
             return Reply(status, json.dumps(body))
 
-        yield Route(complete, concurrency=2 * local.servers)
+        yield Route(LOCAL, complete, concurrency=2 * local.servers)
 
 
 def _through_litellm(model: str) -> Route:
@@ -63,4 +64,4 @@ def _through_litellm(model: str) -> Route:
             return Reply(status, secrets.hide(str(error)), headers.get("retry-after"))
         return Reply(200, json.dumps(response.model_dump(warnings=False), default=str))
 
-    return Route(complete)
+    return Route(model, complete)

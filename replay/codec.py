@@ -15,6 +15,7 @@ class Completion:
     usage: Usage
     cut_off: bool
     filtered: bool
+    refused: bool
 
 
 class Codec(Protocol):
@@ -30,6 +31,12 @@ class Codec(Protocol):
         """The request's settings, then its messages. What cannot change the reply is left out."""
 
     def read_prompt(self, parts: list[Any]) -> Prompt: ...
+
+    def with_note(self, parts: list[Any], note: str) -> Body:
+        """The same request, with a note to the model after all else."""
+
+    def write_request(self, prompt: Prompt, like: list[Any] | None) -> Body:
+        """A request of our own, with no tools, to the model that `like` was sent to."""
 
     def read_reply(self, reply: Body) -> Completion:
         """Raises ValueError where the body is not a reply."""

@@ -13,7 +13,7 @@ from misstep.replay.answers import answer_text
 from misstep.replay.faults import describe, is_outage
 from misstep.replay.jobs import Halt, Job, Result
 from misstep.replay.program import Ending, Program
-from misstep.replay.run import AskLive, Run
+from misstep.replay.run import Parent, Run
 from misstep.replay.unwatched import find_unwatched
 
 Grade = Callable[[Task, object, Transcript], bool]
@@ -22,7 +22,7 @@ Grade = Callable[[Task, object, Transcript], bool]
 _GRACE_SECONDS = 2
 
 
-async def execute(job: Job, program: Program, grade: Grade, ask_live: AskLive) -> Result:
+async def execute(job: Job, program: Program, grade: Grade, parent: Parent) -> Result:
     if job.tape and job.tape.unwatched and not job.gate.open:
         names = ", ".join(job.tape.unwatched)
         detail = (
@@ -30,7 +30,7 @@ async def execute(job: Job, program: Program, grade: Grade, ask_live: AskLive) -
         )
         return Result(Tape(), Halt(Outcome.SET_ASIDE, detail))
 
-    run = Run(job, ask_live)
+    run = Run(job, parent)
     strays.ACTIVE_RUNS.add(run)
     try:
         ending = await _run_to_end(run, program)

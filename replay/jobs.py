@@ -1,6 +1,7 @@
 """The unit of work: a job goes to a worker, and a result comes back."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from misstep.data.attempts import Outcome
 from misstep.data.records import Action, Task
@@ -40,6 +41,8 @@ class Job:
 
     attempt: str
     task: Task
+    media: Path
+    """The run folder's `media/`, which the worker only reads."""
     purpose: str = ""
     """Tells apart the live runs of one attempt, which must not share replies."""
     tape: Tape | None = None
@@ -55,6 +58,9 @@ class Job:
     replayed_before: bool = False
     pause: float = 0
     """Seconds to wait at each step, so that replays side by side do overlap."""
+    lend_at: int | None = None
+    """The step at which a replay waits while the parent uses that call's endpoint."""
+    stop_after_loan: bool = True
 
 
 @dataclass(frozen=True)
@@ -96,3 +102,20 @@ class LiveCall:
     request: str | None
     """The body, where the parent answers with another model."""
     blocking: bool
+
+
+@dataclass(frozen=True)
+class Loan:
+    """A worker offers the parent the endpoint of a call that it is holding."""
+
+    attempt: str
+    ticket: int
+    blocking: bool
+
+
+@dataclass(frozen=True)
+class Borrowed:
+    """The parent has a worker send a request of its own to a lent endpoint."""
+
+    ticket: int
+    body: str

@@ -9,6 +9,13 @@ from misstep.replay.codec import Body, Completion
 NAME = "openai.chat"
 _STREAMING = ("stream", "stream_options")
 _BOOKKEEPING = ("user", "metadata", "store", "safety_identifier", "prompt_cache_key")
+# These fit the agent's step, and would garble or cut short a reply to any other request.
+_SHAPING = (
+    *("tools", "tool_choice", "parallel_tool_calls", "functions", "function_call"),
+    *("response_format", "stop", "max_tokens", "max_completion_tokens", "n", "logit_bias"),
+    *("logprobs", "top_logprobs", "prediction", "modalities", "audio", "web_search_options"),
+    *("frequency_penalty", "presence_penalty", "guided_json", "guided_choice", "guided_regex"),
+)
 _ROLES = {"developer": "system", "function": "tool"}
 
 
@@ -56,6 +63,28 @@ def read_prompt(parts: list[Any]) -> Prompt:
     )
 
 
+def with_note(parts: list[Any], note: str) -> Body:
+    settings, *messages = parts
+    last: Body = {"role": "user", "content": note}
+    # Some chat templates refuse two user messages in a row.
+    if messages and messages[-1]["role"] == "user":
+        last = messages.pop()
+        said = last.get("content") or ""
+        is_parts = isinstance(said, list)
+        joined = [*said, {"type": "text", "text": note}] if is_parts else f"{said}\n\n{note}"
+        last = {**last, "content": joined}
+    return {**settings, "messages": [*messages, last]}
+
+
+def write_request(prompt: Prompt, like: list[Any] | None) -> Body:
+    request = {key: value for key, value in (like or [{}])[0].items() if key not in _SHAPING}
+    request["messages"] = [{"role": m.role, "content": _content(m)} for m in prompt.messages]
+    if prompt.reply_schema:
+        form = {"name": "reply", "strict": True, "schema": prompt.reply_schema}
+        request["response_format"] = {"type": "json_schema", "json_schema": form}
+    return request
+
+
 def read_reply(reply: Body) -> Completion:
     try:
         choice = reply["choices"][0]
@@ -74,6 +103,7 @@ def read_reply(reply: Body) -> Completion:
             ),
             cut_off=choice.get("finish_reason") == "length",
             filtered=choice.get("finish_reason") == "content_filter",
+            refused=bool(message.get("refusal")),
         )
     except (LookupError, TypeError, AttributeError) as error:
         raise ValueError("it is not a chat completion") from error
@@ -124,6 +154,11 @@ def _text(content: str | list[Body] | None) -> str:
     if isinstance(content, list):
         return "\n".join(part.get("text", f"[{part.get('type')}]") for part in content)
     return content or ""
+
+
+def _content(message: Message) -> str | list[Body]:
+    images = [{"type": "image_url", "image_url": {"url": i.source}} for i in message.images]
+    return [{"type": "text", "text": message.text}, *images] if images else message.text
 
 
 def _calls(message: Body) -> tuple[ToolCall, ...]:

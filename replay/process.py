@@ -17,20 +17,21 @@ from misstep.data.secrets import Secrets
 from misstep.data.tape import Tape
 from misstep.models.replies import Reply
 from misstep.replay.channel import Channel, Closed
-from misstep.replay.jobs import Halt, Job, LiveCall, Result, Setup
+from misstep.replay.jobs import Halt, Job, LiveCall, Loan, Result, Setup
+from misstep.replay.loans import AskWorker
 
-Complete = Callable[[LiveCall, Callable[[int], Awaitable[Reply]]], Awaitable[Reply]]
+Serve = Callable[[LiveCall | Loan, AskWorker], Awaitable[Reply | None]]
 
 _LOAD_SECONDS = 600
 
 
 class Process:
-    def __init__(self, setup: Setup, environment: dict[str, str], complete: Complete) -> None:
+    def __init__(self, setup: Setup, environment: dict[str, str], serve: Serve) -> None:
         self.jobs = 0
         self.spoiled = False
         self.warm = False
         self.busy_since = 0.0
-        self._complete = complete
+        self._serve = serve
         self._fault: Exception | None = None
         self._channel = Channel(self._answer)
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
@@ -83,9 +84,9 @@ class Process:
         except TimeoutError:
             raise MisstepError(f"Importing the program took more than {_LOAD_SECONDS} s.") from None
 
-    async def _answer(self, call: LiveCall) -> Reply:
+    async def _answer(self, call: LiveCall | Loan) -> Reply | None:
         try:
-            return await self._complete(call, self._channel.call)
+            return await self._serve(call, self._channel.call)
         except Closed:
             return Reply(400, "The worker is gone.")
         except Exception as error:

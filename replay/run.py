@@ -9,7 +9,7 @@ import math
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from misstep.data import blobs
 from misstep.data.attempts import Outcome
@@ -41,11 +41,15 @@ class ModelCall:
     """Posts a body to where the program sent this call."""
 
 
-AskLive = Callable[["Run", ModelCall, str], Awaitable[Reply]]
+class Parent(Protocol):
+    async def ask_live(self, run: "Run", call: ModelCall, key: str) -> Reply: ...
+
+    async def lend(self, run: "Run", call: ModelCall) -> None:
+        """Returns when the parent has done with the call's endpoint."""
 
 
 class Run:
-    def __init__(self, job: Job, ask_live: AskLive) -> None:
+    def __init__(self, job: Job, parent: Parent) -> None:
         self.job = job
         self.seed = job.tape or Tape()
         self.horizon = self.seed.steps[job.swap.step].finished if job.swap else math.inf
@@ -65,7 +69,7 @@ class Run:
         self.matcher = Matcher(self.seed)
         self.tools = ToolDesk(self)
         self.order = Sequencer([*self.seed.steps, *self.tools.unused], self.horizon)
-        self._ask_live = ask_live
+        self._parent = parent
         self._unnamed: dict[int, tuple[object, int]] = {}
         self._asked: Counter[tuple[str, str]] = Counter()
         self._most_steps = max(100, 4 * len(self.seed.steps)) if job.tape else MOST_STEPS
@@ -176,6 +180,10 @@ class Run:
         self, call: ModelCall, key: str, recorded: Step | None
     ) -> tuple[Literal["live", "replayed", "injected"], Body]:
         swap = self.job.swap
+        if recorded and recorded.index == self.job.lend_at:
+            await self._parent.lend(self, call)
+            if self.job.stop_after_loan:
+                raise self.halt(Outcome.PENDING, "The replay has served its purpose.")
         if recorded:
             reply = blobs.get(self.seed.blobs, recorded.reply)
             if swap and recorded.index == swap.step:
@@ -186,7 +194,7 @@ class Run:
         self._asked[call.scope.branch, key] += 1
         occurrence = self._asked[call.scope.branch, key]
         name = f"{self.job.purpose} {call.scope.branch} {key} {occurrence}"
-        live = await self._ask_live(self, call, name)
+        live = await self._parent.ask_live(self, call, name)
         if not live.ok:
             detail = f"A model call failed: {live.explain()}"
             raise self.halt(Outcome.OUTAGE, detail, fatal=live.hopeless)

@@ -44,8 +44,9 @@ class ToolGate:
         ticket.recorded = recorded if in_prefix else None
         if ticket.steers or ticket.use.inert:
             return
-        holds_swap = job.swap and recorded in seed.enclosing(seed.steps[job.swap.step])
-        on_tape = recorded is not None and recorded.payload is not None and not holds_swap
+        wanted = job.swap.step if job.swap else job.lend_at
+        holds_step = wanted is not None and recorded in seed.enclosing(seed.steps[wanted])
+        on_tape = recorded is not None and recorded.payload is not None and not holds_step
         if job.gate.allows(name):
             pure = job.gate.is_pure(name)
             if not in_prefix and not pure:

@@ -23,7 +23,7 @@ from misstep.replay.adapters import install_adapters
 from misstep.replay.channel import Channel
 from misstep.replay.execute import Grade, execute
 from misstep.replay.functions import require_parameters
-from misstep.replay.jobs import Job, LiveCall, Setup
+from misstep.replay.jobs import Borrowed, Job, LiveCall, Loan, Setup
 from misstep.replay.keyless import lend_key
 from misstep.replay.program import Program
 from misstep.replay.run import ModelCall, Run
@@ -50,7 +50,7 @@ class Engine:
             # The parent is gone. Take along whatever the program started.
             os.killpg(0, signal.SIGKILL)
 
-    async def _handle(self, message: Setup | Job | int) -> object:
+    async def _handle(self, message: Setup | Job | Borrowed | int) -> object:
         if isinstance(message, Setup):
             self._rerouted = message.rerouted
             loaded: Future[_Loaded] = Future()
@@ -58,10 +58,10 @@ class Engine:
             self._program, self._grade = await asyncio.wrap_future(loaded)
             return None
         if isinstance(message, Job):
-            return await execute(message, self._program, self._grade, self._ask_live)
+            return await execute(message, self._program, self._grade, self)
         return await self._send(message)
 
-    async def _ask_live(self, run: Run, call: ModelCall, key: str) -> Reply:
+    async def ask_live(self, run: Run, call: ModelCall, key: str) -> Reply:
         ticket = next(self._tickets)
         self._outgoing[ticket] = (run, call)
         request = run.secrets.hide_in_json(call.body.decode()) if self._rerouted else None
@@ -74,11 +74,22 @@ class Engine:
         finally:
             del self._outgoing[ticket]
 
-    async def _send(self, ticket: int) -> Reply:
+    async def lend(self, run: Run, call: ModelCall) -> None:
+        ticket = next(self._tickets)
+        self._outgoing[ticket] = (run, call)
+        loan = Loan(run.job.attempt, ticket, call.waiter.blocking)
+        holding = asyncio.create_task(self._channel.call(loan))
+        holding.add_done_callback(lambda _: self._outgoing.pop(ticket))
+        # The endpoint still serves if the program tires of waiting.
+        await asyncio.shield(holding)
+
+    async def _send(self, order: Borrowed | int) -> Reply:
+        ticket, body = (order.ticket, order.body) if isinstance(order, Borrowed) else (order, None)
         run, call = self._outgoing.get(ticket, (None, None))
-        if not run or not call or run.halted.done():
+        if not run or not call or (run.halted.done() and not body):
             return Reply(400, "The run is over.")
-        reply = await call.send(json.dumps(call.codec.unstreamed(json.loads(call.body))).encode())
+        request = call.codec.unstreamed(json.loads(body or call.body))
+        reply = await call.send(json.dumps(request).encode())
         return Reply(reply.status, run.secrets.hide_in_json(reply.body), reply.retry_after)
 
 
