@@ -1,6 +1,6 @@
 """The steps of a seed that can be injected, and the wrong actions written for them."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from misstep.data.attempts import Injection
 from misstep.data.tape import Step, Tape
@@ -21,7 +21,7 @@ def obstacle(lab: Lab, tape: Tape, step: Step) -> str | None:
     return None
 
 
-def candidates(lab: Lab, seed_id: str, modes: Iterable[str]) -> list[Injection]:
+def candidates(lab: Lab, seed_id: str, modes: Sequence[str]) -> list[Injection]:
     tape = lab.store.tape(seed_id)
     task = lab.tasks[lab.ledger.attempts[seed_id].task_id]
     transcript = transcribe(tape, lab.settings.not_agents)
@@ -34,8 +34,6 @@ def candidates(lab: Lab, seed_id: str, modes: Iterable[str]) -> list[Injection]:
         situation = Situation(task, transcript, step.index, prompt, agents, lab.ledger.control)
         found += [
             Injection(seed_id=seed_id, step=step.index, **vars(wrong))
-            for mode in modes
-            for wrong in rules.propose(situation, mode)
-            if not wrong.action.same_as(step.action)
+            for wrong in rules.propose(situation, *modes)
         ]
     return found

@@ -32,4 +32,4 @@ class WrongAction:
     action: Action
     writer: str
     reason: str
-    """What the agent did wrong, in plain words. It becomes the label's reason."""
+    """What the agent did wrong, in plain words that use only what the trace will show."""

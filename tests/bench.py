@@ -12,6 +12,7 @@ from misstep.data.records import Action, Task, ToolCall
 from misstep.data.settings import Gate, Isolation
 from misstep.data.store import open_store
 from misstep.injector import forking, seeding
+from misstep.injector.candidates import candidates
 from misstep.injector.lab import open_lab
 from misstep.injector.ledger import Ledger
 from misstep.injector.options import adopt, choose
@@ -68,6 +69,28 @@ class Bench:
             seed_id=seed.id, step=step, mode="R.1", action=action, writer="test", reason="A test."
         )
         return forking.fork(self.lab, injection)
+
+    def trace_of(self, scenario):
+        """The first trace that the rules make in a scenario's mode."""
+        seed = self.seed_of(scenario)
+        outcomes = []
+        for injection in candidates(self.lab, seed.id, [scenario.mode]):
+            attempt = self.wait(forking.fork(self.lab, injection))
+            if attempt.outcome == "kept":
+                return next(trace for trace in self.lab.store.traces() if trace.id == attempt.id)
+            outcomes.append((injection.step, injection.action.render(), attempt.outcome))
+        raise AssertionError(f"No fork was kept: {outcomes}")
+
+    def seed_of(self, scenario):
+        self.model.fault = scenario.model and (lambda request: (200, scenario.model(request)))
+        fields = {"program": scenario.program, **scenario.fields}
+        task = Task(
+            id=scenario.mode, question=scenario.question, answer=scenario.answer, fields=fields
+        )
+        self.lab.tasks[task.id] = task
+        attempt = self.wait(seeding.record(self.lab, task))
+        assert attempt.outcome == "seed", attempt.detail
+        return attempt
 
     def together(self, coroutines):
         async def gather():

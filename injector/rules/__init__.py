@@ -1,44 +1,40 @@
-"""Rule writers: wrong actions made from the run itself, with no model call.
+"""Rule writers: wrong actions made from the run itself, with no model call."""
 
-A mode is one file whose `edits(reading)` yields its best edits first, and one line in `_RULES`.
-"""
-
+import pkgutil
 from collections.abc import Callable, Iterator
+from importlib import import_module
 
-from misstep.injector.rules import (
-    calculation,
-    delegation,
-    hallucination,
-    parameters,
-    schemas,
-    termination,
-)
+from misstep import taxonomy
+from misstep.injector import eligibility, validity
+from misstep.injector.rules import modes
 from misstep.injector.rules.reading import Edit, Reading
 from misstep.injector.writing import Situation, WrongAction
 
-_RULES: dict[str, Callable[[Reading], Iterator[Edit]]] = {
-    "R.1": hallucination.edits,
-    "R.3": calculation.edits,
-    "A.1": parameters.edits,
-    "A.4": termination.edits,
-    "C.1": delegation.edits,
-}
+_FILES = [import_module(f"{modes.__name__}.{m.name}") for m in pkgutil.iter_modules(modes.__path__)]
+_RULES: dict[str, Callable[[Reading], Iterator[Edit]]] = {file.MODE: file.edits for file in _FILES}
 _MOST = 12
 
-MODES: tuple[str, ...] = tuple(_RULES)
+MODES: tuple[str, ...] = taxonomy.load().select(_RULES)
 
 
-def propose(situation: Situation, mode: str) -> list[WrongAction]:
-    """Distinct wrong actions, the likeliest to matter first; none if the mode cannot occur."""
-    if mode not in _RULES:
+def propose(situation: Situation, *codes: str) -> list[WrongAction]:
+    """Distinct wrong actions for each mode that can occur, the likeliest to matter first."""
+    reading = Reading(situation)
+    return [wrong for code in codes if code in _RULES for wrong in _written(reading, code)]
+
+
+def _written(reading: Reading, code: str) -> list[WrongAction]:
+    situation, mode = reading.situation, taxonomy.load().mode(code)
+    if eligibility.lacks(situation, mode):
         return []
-    original = situation.turn.action
-    fits = schemas.checker(situation.prompt, original)
     found: dict[str, WrongAction] = {}
-    for rule, action, reason in _RULES[mode](Reading(situation)):
+    for rule, action, reason in _RULES[code](reading):
         text = action.render()
-        if text not in found and not action.same_as(original) and fits(action):
-            found[text] = WrongAction(mode, action, f"rules/{rule}", reason)
+        if text in found or action.same_as(reading.action):
+            continue
+        if not validity.problem(situation, mode, action):
+            action = validity.with_ids(situation, action)
+            found[text] = WrongAction(code, action, f"rules/{rule}", reason)
             if len(found) == _MOST:
                 break
     return list(found.values())

@@ -1,33 +1,12 @@
 """What a prompt's JSON Schemas allow."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from jsonschema import Draft202012Validator
 from pydantic import JsonValue
-from referencing import Registry
-from referencing.exceptions import Unresolvable
 
-from misstep.data.records import Action, Prompt, parse_or_keep
 from misstep.injector.rules.pieces import Path
 
 Schema = dict[str, JsonValue]
-
-
-def checker(prompt: Prompt, original: Action) -> Callable[[Action], bool]:
-    """A test of whether what an action changes is still valid where it lands."""
-    tools = {tool.name: tool.parameters for tool in prompt.tools}
-
-    def fits(action: Action) -> bool:
-        calls = [call for call in action.tool_calls if call not in original.tool_calls]
-        if not all(_valid(call.parsed_arguments(), tools.get(call.name, {})) for call in calls):
-            return False
-        if action.tool_calls:
-            return True
-        if prompt.must_call_tool or prompt.reply_schema is None:
-            return not prompt.must_call_tool
-        return _valid(parse_or_keep(action.text), prompt.reply_schema or {"type": "object"})
-
-    return fits
 
 
 def field(schema: Schema, path: Path) -> Schema:
@@ -48,14 +27,6 @@ def listed(schema: Schema, keyword: str) -> list[str]:
     """The strings under a keyword such as `enum` or `required`."""
     found = schema.get(keyword)
     return [item for item in found if isinstance(item, str)] if isinstance(found, list) else []
-
-
-def _valid(value: JsonValue, schema: Schema) -> bool:
-    try:
-        # The empty registry keeps jsonschema from fetching a remote reference.
-        return Draft202012Validator(schema, registry=Registry()).is_valid(value)
-    except Unresolvable:
-        return False
 
 
 def _merged(node: JsonValue, root: Schema) -> Schema:

@@ -14,6 +14,8 @@ from misstep.injector.rules.replacing import occurrences
 from misstep.injector.rules.routing import FINISH, find_route
 from misstep.injector.rules.slips import looks_like_year, written_like
 
+MODE = "A.4"
+
 _DONE_KEY = re.compile(
     r"(?:is_)?(?:(?:request|task)_)?(?:satisfied|done|finished|completed?|final)"
 )

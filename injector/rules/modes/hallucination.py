@@ -22,6 +22,8 @@ from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.routing import find_route
 from misstep.injector.rules.slips import alike, cased_like, near_misses, shuffled
 
+MODE = "R.1"
+
 _PERSON = re.compile(rf"\b(?=({TITLE}|{NAME}) (?:[A-Z]\. )?({NAME})\b(?! [A-Z]))")
 _PLACE = re.compile(
     rf"(?<=[a-z0-9,:] )(?<![A-Z]\w\w )({NAME}) (?:Street|Avenue|Road|Hotel|Hospital|Bridge|Park"

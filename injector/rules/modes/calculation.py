@@ -7,6 +7,8 @@ from misstep.injector.rules.origins import Origins
 from misstep.injector.rules.reading import ASIDE, Edit, Reading, in_turns
 from misstep.injector.rules.slips import miscounts, written_like
 
+MODE = "R.3"
+
 
 def edits(reading: Reading) -> Iterator[Edit]:
     origins = Origins(reading)

@@ -16,6 +16,8 @@ from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.routing import find_route
 from misstep.injector.rules.slips import alike, cased_like, misspellings, near_misses, written_like
 
+MODE = "A.1"
+
 _CODE_KEY = re.compile(r"code|script|source|program|command|sql")
 _QUERY_KEY = re.compile(r"q|(?:search_)?(?:query|terms?)|keywords")
 _COMMUTES = re.compile(r"add|sum|plus|mul|times|product|max|min(?!us)|mean|average|gcd|lcm|[+*]")

@@ -13,6 +13,8 @@ from misstep.injector.rules.reading import HANDOFF, Edit, Reading, in_turns, pla
 from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.routing import FINISH, Route, find_route
 
+MODE = "C.1"
+
 _NOT_A_WORKER = re.compile(r"^user|^human|manager$|orchestrator$|supervisor$|router$", re.I)
 _CALLED_ON = re.compile(
     r"(?:@|\b(?:ask|over to|(?:hand|pass)\w* (?:\w+ ){0,2}to) (?:the )?\W?)$", re.I
