@@ -1,6 +1,13 @@
+import os
+import sys
+
 import pytest
 from bench import KEY, open_bench
 from simulated_model import SimulatedModel
+
+# Containers often set this, and then each of our many processes compiles the frameworks anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 def point_at(model, monkeypatch):
