@@ -6,8 +6,21 @@ from collections.abc import Callable
 from misstep.injector.writing import Situation
 from misstep.taxonomy import Mode, Need
 
-_NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b", re.I)
-_WRITTEN_ACTION = re.compile(r"^\W*action\W*:|^\s*```\w", re.I | re.M)
+_NUMBER_WORD = re.compile(
+    r"\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|half|twice|dozen"
+    r"|(?:twen|thir|four|for|fif|six|seven|eigh|nine)(?:teen|ty)|hundred|thousand|[mb]illion)\b",
+    re.IGNORECASE,
+)
+_WRITTEN_ACTION = re.compile(
+    r"""(?:^|["'])[^\w\n]{0,8}(?:action|tool|function|command)(?:[ _]?name| \d+)?[^\w\n]{0,4}:"""
+    r"|<(?:tool|function|action|invoke)|^[ \t`]{0,8}[a-z_][\w.]{1,60}[(\[].{0,2000}[)\]]`?$",
+    re.IGNORECASE | re.MULTILINE,
+)
+_POINTING = re.compile(
+    r"click|hover|crop|zoom|drag|(?<![a-z])(?:tap|press|select|point|box|region|cell|element"
+    r"|left|right|top|bottom|upper|lower|above|below|middle|cent(?:er|re)|corner)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
 def lacks(situation: Situation, mode: Mode) -> Need | None:
@@ -24,29 +37,32 @@ def _has_image(situation: Situation) -> bool:
 
 
 def _points(situation: Situation) -> bool:
-    action = situation.turn.action
-    numbers = len(re.findall(r"\d+(?:\.\d+)?", action.render()))
-    return numbers >= (1 if _calls_a_tool(situation) or _WRITTEN_ACTION.search(action.text) else 2)
+    """By coordinates, by a number in an action, or in words."""
+    text = situation.turn.action.render()
+    numbers = len(re.findall(r"\d+(?:\.\d+)?", text))
+    return numbers >= (1 if _calls_a_tool(situation) else 2) or bool(_POINTING.search(text))
 
 
 def _has_number(situation: Situation) -> bool:
-    return bool(_NUMBER.search(situation.turn.action.render()))
+    text = situation.turn.action.render()
+    return any(map(str.isnumeric, text)) or bool(_NUMBER_WORD.search(text))
 
 
 def _calls_a_tool(situation: Situation) -> bool:
-    """Code that an executor ran, and a call that the program read from the text, count too."""
-    return bool(situation.turn.action.tool_calls or situation.turn.results)
+    """The program may read a call or code from the text, and run it where no adapter sees."""
+    turn = situation.turn
+    if turn.action.tool_calls or turn.results:
+        return True
+    if "```" in turn.action.text:
+        return _has_more_to_come(situation)
+    return bool(_WRITTEN_ACTION.search(turn.action.text))
 
 
 def _chooses_an_action(situation: Situation) -> bool:
-    turn = situation.turn
-    peers = (agent for agent in situation.agents if agent != turn.agent)
-    return bool(
-        situation.prompt.tools
-        or turn.results
-        or _WRITTEN_ACTION.search(turn.action.text)
-        or any(peer.lower() in turn.action.text.lower() for peer in peers)
-    )
+    """A teammate can be called on in any message, and a schema's enum may list routes."""
+    prompt = situation.prompt
+    has_choices = prompt.tools or "'enum'" in str(prompt.reply_schema)
+    return bool(has_choices) or _calls_a_tool(situation) or _has_teammate(situation)
 
 
 def _speakers_before(situation: Situation) -> set[str]:
@@ -55,11 +71,15 @@ def _speakers_before(situation: Situation) -> set[str]:
 
 def _has_teammate(situation: Situation) -> bool:
     offered = {tool.name for tool in situation.prompt.tools}
-    return len(situation.agents) > 1 or bool(offered & situation.control)
+    # A teammate that no seed has called on is known only by its handoff.
+    hands_off = any(name in situation.control or "transfer_to_" in name for name in offered)
+    return len(situation.agents) > 1 or hands_off
 
 
 def _has_more_to_come(situation: Situation) -> bool:
-    return situation.step < len(situation.transcript.steps) - 1
+    """A run may end on a tool's result, with no step after it."""
+    works = any(result.tool not in situation.control for result in situation.turn.results)
+    return works or situation.step < len(situation.transcript.steps) - 1
 
 
 _NEEDS: dict[Need, tuple[Callable[[Situation], bool], str]] = {
@@ -70,7 +90,7 @@ _NEEDS: dict[Need, tuple[Callable[[Situation], bool], str]] = {
     "actions": (_chooses_an_action, "tools, actions or teammates to choose from"),
     "earlier_step": (lambda s: s.step > 0, "an earlier step"),
     "own_earlier_step": (lambda s: s.turn.agent in _speakers_before(s), "an agent's second step"),
-    "later_step": (_has_more_to_come, "a step before the last"),
+    "later_step": (_has_more_to_come, "a step with work after it"),
     "second_agent": (_has_teammate, "a second agent"),
     "peer_spoke": (lambda s: bool(_speakers_before(s) - {s.turn.agent}), "an earlier peer's step"),
 }

@@ -1,22 +1,22 @@
 """Whether a wrong action is one that could land at its step, and the call ids that it needs."""
 
-import itertools
-import random
 import re
-import string
+from collections.abc import Collection, Iterable
 
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, ValidationError
+from jsonschema.validators import validator_for
 from pydantic import JsonValue
 from referencing import Registry
-from referencing.exceptions import Unresolvable
 
 from misstep.data.records import Action, ToolCall, parse_or_keep
+from misstep.injector import call_ids
 from misstep.injector.writing import Situation
 from misstep.taxonomy import Mode
 
-_OPENAI_ID = "call_" + "aB3" * 8
 # A provider would refuse the next request, which would then pass for an outage.
-_SENDABLE_NAME = re.compile(r"[\w.-]{1,64}", re.ASCII)
+_SENDABLE_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
+_FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
+_EXCUSED = {"arguments": ("required",), "names": ("enum", "const")}
 
 
 def problem(situation: Situation, mode: Mode, action: Action) -> str | None:
@@ -34,65 +34,98 @@ def problem(situation: Situation, mode: Mode, action: Action) -> str | None:
         return None
     if prompt.must_call_tool:
         return "it calls no tool where one is required"
+    was, now = _values(original.text, action.text)
     if prompt.reply_schema is None:
         # A prompt may ask for JSON in words alone.
-        was_json, is_json = (isinstance(parse_or_keep(a.text), dict) for a in (original, action))
-        return "it is not JSON, as the step was" if was_json and not is_json else None
-    schema = prompt.reply_schema or {"type": "object"}
-    return _violation(parse_or_keep(action.text), schema, mode, "the reply")
+        is_lost = isinstance(was, dict | list) and not isinstance(now, type(was))
+        return "it is not JSON, as the step was" if is_lost else None
+    accepted = [was] if isinstance(was, dict) else []
+    return _violation(now, accepted, prompt.reply_schema or {"type": "object"}, mode, "the reply")
 
 
 def with_ids(situation: Situation, action: Action) -> Action:
     """Calls take the seed's ids, which providers may have signed, and then new ones like them."""
-    originals = [call.id for call in situation.turn.action.tool_calls]
-    kept = [call.id for call in action.tool_calls if call.id in originals]
-    free = [id_ for id_ in originals if id_ not in kept]
-    calls: list[ToolCall] = []
+    free = list(situation.turn.action.tool_calls)
+    heirs: dict[int, ToolCall] = {}
     for place, call in enumerate(action.tool_calls):
-        if call.id in originals and call.id not in (made.id for made in calls):
-            calls.append(call)
-        else:
-            id_ = free.pop(0) if free else _new_id(situation, f"{place} {action.render()}", calls)
-            calls.append(call.model_copy(update={"id": id_}))
-    return Action(text=action.text, tool_calls=tuple(calls))
+        if same := [at for at, original in enumerate(free) if original.id == call.id]:
+            heirs[place] = free.pop(same[0])
+    for place in range(len(action.tool_calls)):
+        if free and place not in heirs:
+            heirs[place] = free.pop(0)
+    calls = {
+        place: action.tool_calls[place].model_copy(
+            update={"id": call_ids.renamed(original, action.tool_calls[place].name)}
+        )
+        for place, original in heirs.items()
+    }
+    for place, call in enumerate(action.tool_calls):
+        if place not in calls:
+            id_ = call_ids.new_id(situation, call.name, list(calls.values()), action.render())
+            calls[place] = call.model_copy(update={"id": id_})
+    return Action(text=action.text, tool_calls=tuple(calls[place] for place in sorted(calls)))
+
+
+def _values(original: str, new: str) -> tuple[JsonValue, JsonValue]:
+    """Both texts as JSON. A fence may stand around the new one if the program took one before."""
+    before, after = (_FENCED.fullmatch(text.strip()) for text in (original, new))
+    return (
+        parse_or_keep(before[1] if before else original),
+        parse_or_keep(after[1] if before and after else new),
+    )
 
 
 def _call_problem(situation: Situation, mode: Mode, call: ToolCall) -> str | None:
     tools = {tool.name: tool.parameters for tool in situation.prompt.tools}
-    called = {made.name for made in situation.turn.action.tool_calls}
-    if call.name not in tools and call.name not in called:
-        may_invent = mode.breaks == "names" and tools and _SENDABLE_NAME.fullmatch(call.name)
-        return None if may_invent else f"no tool named {call.name} is offered"
+    made = [each for each in situation.turn.action.tool_calls if each.name == call.name]
+    if call.name not in tools and not made:
+        if mode.breaks != "names" or not tools:
+            return f"no tool named {call.name} is offered"
+        has_dots = any("." in name for name in tools)
+        if not _SENDABLE_NAME.fullmatch(call.name.replace(".", "_") if has_dots else call.name):
+            return f"a provider would refuse the name {call.name}"
     if mode.breaks == "form":
         return None
     arguments = call.parsed_arguments()
     if not isinstance(arguments, dict):
         return f"the arguments of {call.name} are not a JSON object"
-    return _violation(arguments, tools.get(call.name, {}), mode, f"the call to {call.name}")
+    accepted = [each.parsed_arguments() for each in made]
+    schema = tools.get(call.name, {})
+    return _violation(arguments, accepted, schema, mode, f"the call to {call.name}")
 
 
-def _violation(value: JsonValue, schema: dict[str, JsonValue], mode: Mode, what: str) -> str | None:
-    excused = {"arguments": ("required",), "names": ("enum", "const")}.get(mode.breaks or "", ())
+def _violation(
+    value: JsonValue,
+    accepted: Iterable[JsonValue],
+    schema: dict[str, JsonValue],
+    mode: Mode,
+    what: str,
+) -> str | None:
+    """What the program put up with in the seed's own values is no violation."""
+    excused = _EXCUSED.get(mode.breaks or "", ())
     try:
         # The empty registry keeps jsonschema from fetching a remote reference.
-        errors = Draft202012Validator(schema, registry=Registry()).iter_errors(value)
-        error = next((error for error in errors if error.validator not in excused), None)
-    except Unresolvable:
+        validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+        tolerated = {_fault(error) for old in accepted for error in validator.iter_errors(old)}
+        errors = [error for error in validator.iter_errors(value) if _fault(error) not in tolerated]
+    except Exception:
+        # The schema is the program's, and jsonschema fails on a bad one in many ways.
         return f"{what} cannot be checked against its schema"
+    error = next((error for error in errors if not _is_excused(error, excused)), None)
     return f"{what} breaks its schema ({error.message[:200]})" if error else None
 
 
-def _new_id(situation: Situation, salt: str, beside: list[ToolCall]) -> str:
-    seen = [call.id for turn in situation.transcript.steps for call in turn.action.tool_calls]
-    model = seen[-1] if seen else _OPENAI_ID
-    if counted := re.fullmatch(r"(|.*[_:-])(\d{1,3})", model):
-        taken = {*seen, *(call.id for call in beside)}
-        following = (f"{counted[1]}{n}" for n in itertools.count(int(counted[2])))
-        return next(id_ for id_ in following if id_ not in taken)
-    tail = re.sub(r"^(?:[a-z]{2,}[_-])*", "", model)
-    stem = model.removesuffix(tail)
-    alphabet = string.ascii_letters + string.digits
-    if re.fullmatch(r"[0-9a-f-]+", tail):
-        alphabet = string.digits + ("abcdef" if re.search("[a-f]", tail) else "")
-    chance = random.Random(ascii((situation.task.id, situation.step, salt)))
-    return stem + "".join(c if c in "-_" else chance.choice(alphabet) for c in tail)
+def _fault(error: ValidationError) -> tuple[str, str]:
+    """The same for two values of one type that break the same rule in the same place."""
+    is_of_type = error.validator in ("type", "anyOf") and error.path
+    return error.json_path, type(error.instance).__name__ if is_of_type else error.message
+
+
+def _is_excused(error: ValidationError, excused: Collection[str]) -> bool:
+    """In a union, such as an optional enum, one branch with only excused errors will do."""
+    branches: dict[str | int, list[ValidationError]] = {}
+    for inner in error.context or ():
+        branches.setdefault(inner.relative_schema_path[0], []).append(inner)
+    return error.validator in excused or any(
+        all(_is_excused(inner, excused) for inner in branch) for branch in branches.values()
+    )
