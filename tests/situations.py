@@ -1,8 +1,9 @@
 """Builds one step of a seed, for tests of writers and filters."""
 
 import json
+from dataclasses import replace
 
-from misstep.data.records import Action, Message, Prompt, Task, ToolCall, ToolSpec
+from misstep.data.records import Action, Image, Message, Prompt, Task, ToolCall, ToolSpec
 from misstep.data.transcript import ToolResult, Transcript, Turn
 from misstep.injector.rules import propose
 from misstep.injector.writing import Situation
@@ -59,6 +60,15 @@ def situation(
         tuple(dict.fromkeys([*(turn.agent for turn in turns), *agents])),
         frozenset(control),
     )
+
+
+def with_image(step, width=800, height=600):
+    """The same step, with an image beside the first user message."""
+    messages = list(step.prompt.messages)
+    at = next(at for at, message in enumerate(messages) if message.role == "user")
+    image = Image(source="a.png", width=width, height=height)
+    messages[at] = messages[at].model_copy(update={"images": (image,)})
+    return replace(step, prompt=step.prompt.model_copy(update={"messages": tuple(messages)}))
 
 
 def examples(*pairs):

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import permutations
+from itertools import combinations, permutations
 
 from misstep.injector.rules.facts import Fact, Key
 from misstep.injector.rules.slips import decimals
@@ -69,6 +69,17 @@ def equations(facts: Sequence[Fact]) -> Iterator[Equation]:
             found = _checked(formula, tuple(operands), result) or found
         if found:
             yield found
+
+
+def implied(result: Fact, terms: Sequence[Fact]) -> Equation | None:
+    """The one operation on these terms that gives a result whose working is not written out."""
+    tries = [(f"n0_{sign}n1_", pair) for pair in combinations(terms, 2) for sign in "+*"]
+    tries += [(f"n0_{sign}n1_", pair) for pair in permutations(terms, 2) for sign in "-/"]
+    total = "+".join(f"n{at}_" for at in range(len(terms)))
+    found = [_checked(formula, pair, result) for formula, pair in tries]
+    found += [_checked(total, tuple(terms), result)] if len(terms) > 2 else []
+    exact = [each for each in found if each and each.evaluate({}) == result.value]
+    return exact[0] if len(exact) == 1 else None
 
 
 def follows_operator(fact: Fact) -> bool:

@@ -1,12 +1,13 @@
-"""R.1 for multiple choice: the agent asserts another of the listed options."""
+"""Multiple choice: where a step asserts an option, and the step with another in its place."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from misstep.data.records import Action
 from misstep.grading import choice, phrases
 from misstep.injector.rules.facts import Fact, values_in, words_in
 from misstep.injector.rules.pieces import Piece
-from misstep.injector.rules.reading import Edit, Reading, quoted
+from misstep.injector.rules.reading import Reading
 from misstep.injector.rules.replacing import replace_facts
 from misstep.injector.rules.slips import cased_like, shuffled
 
@@ -30,20 +31,25 @@ def listed_options(reading: Reading) -> tuple[dict[str, str], str]:
     return (options, right) if right else ({}, "")
 
 
-def other_options(reading: Reading) -> Iterator[Edit]:
-    options, right = listed_options(reading)
-    if not right or not (mentions := _mentions(reading, options, right)):
-        return
-    heard = {
+def picked_in(text: str, options: dict[str, str]) -> set[str]:
+    """The letters of the options that a text asserts."""
+    return {
         letter
-        for text in reading.observations
         for letter in options
         if any(pick.verdict for pick in choice.find_picks(_bare(text), options, letter))
     }
-    if right not in heard and _is_worked_out(reading, options):
+
+
+def other_picks(
+    reading: Reading, letters: Iterable[str] | None = None
+) -> Iterator[tuple[Action, str]]:
+    """The step with each of these options (or any) for the right one, and that option in full."""
+    options, right = listed_options(reading)
+    if not right or not (mentions := _mentions(reading, options, right)):
         return
-    # To take up an option that a peer or a tool has named is not to invent it.
-    for letter in shuffled(sorted(options.keys() - heard - {right}), reading.salt):
+    for letter in shuffled(
+        sorted({*(options if letters is None else letters)} - {right}), reading.salt
+    ):
         changes = {
             fact: cased_like(fact.text, letter if fact.kind == "label" else options[letter])
             if fact.text != options[right]
@@ -51,10 +57,7 @@ def other_options(reading: Reading) -> Iterator[Edit]:
             for fact in mentions
         }
         if not _OF_OTHERS.search(options[letter]) and (action := replace_facts(reading, changes)):
-            wrong, true = (quoted(f"{one}) {options[one]}") for one in (letter, right))
-            truth = "it had been given" if right in heard else "the answer is"
-            reason = f"{reading.agent} asserted {wrong}, which nothing it had seen supports"
-            yield Edit("other-option", action, f"{reason}; {truth} {true}.")
+            yield action, f"{letter}) {options[letter]}"
 
 
 def _mentions(reading: Reading, options: dict[str, str], right: str) -> list[Fact]:
@@ -105,7 +108,7 @@ def _fact(piece: Piece, start: int, end: int, option: str) -> Fact:
     return Fact(piece, start, piece.text[start:end], "word", option.lower())
 
 
-def _is_worked_out(reading: Reading, options: dict[str, str]) -> bool:
+def is_worked_out(reading: Reading, options: dict[str, str]) -> bool:
     """Whether a wrong pick would be a fault of reasoning or arithmetic, and not of recall."""
     question, listed = reading.situation.task.question, " ".join(options.values())
     has_inputs = values_in(question + reading.observed.text) - values_in(listed)

@@ -1,8 +1,10 @@
 """Where each number in a step came from, which decides the mode of a mistake in it."""
 
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
+from itertools import islice, pairwise
 from typing import Literal
 
 from misstep.data.records import Action
@@ -10,9 +12,10 @@ from misstep.injector.rules import arithmetic
 from misstep.injector.rules.facts import Fact, Key, figures_in, values_in, words_in
 from misstep.injector.rules.reading import SPELLED, Reading
 from misstep.injector.rules.replacing import replace_facts
+from misstep.injector.rules.sight import Sight
 from misstep.injector.rules.slips import looks_like_year, written_like
 
-Origin = Literal["computed", "given", "recalled", "unclear"]
+Origin = Literal["computed", "given", "recalled", "seen", "location", "unclear"]
 
 SETTING = re.compile(r"limit|timeout|top_?k|^k$|^max_|page|num_results|confidence|verbose|retries")
 _RESULT = re.compile(
@@ -27,6 +30,17 @@ _ASKS_FOR_SUM = re.compile(
     r"|\b(?:cost|times|plus|minus|divided)\b",
     re.IGNORECASE,
 )
+_ASKS_TO_COMBINE = re.compile(
+    r"total|\bsum\b|calculat|comput|average|\bmean\b|differ|combined|together|\bratio\b|\btimes\b"
+    r"|how (?:many|much) (?:\w+ )?(?:more|less|fewer|\w+er)\b|by how|increase|decrease|change",
+    re.IGNORECASE,
+)
+_CONCLUDES = re.compile(r"\b(?:so|therefore|thus|hence|that (?:is|makes)|giv\w+)\b", re.IGNORECASE)
+_RANKS = re.compile(
+    r"\b(?:(?:high|low|larg|small|tall|short|great|bigg|cheap|long|few)e(?:r|st)|most|least|than"
+    r"|max\w*|min(?:imum)?|peak\w*|exceeds?|followed by)\b",
+    re.IGNORECASE,
+)
 _FEW = 8
 """Among more numbers than this, some pair gives almost any small value by chance."""
 _SHORT = 3000
@@ -35,10 +49,12 @@ _SHORT = 3000
 class Origins:
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
+        self.sight = Sight(reading)
         outside_code = [fact for fact in reading.figures if fact.piece.form != "code"]
         self.equations = list(arithmetic.equations(outside_code))
-        self._results = {equation.result: at for at, equation in enumerate(self.equations)}
         self._order = {fact: at for at, fact in enumerate(reading.figures)}
+        self._sums = self.equations or list(self._implied_sums())
+        self._results = {equation.result: at for at, equation in enumerate(self._sums)}
         self._known: dict[Key, Origin] = {}
 
     def of(self, key: Key) -> Origin:
@@ -57,7 +73,7 @@ class Origins:
         """The step with this number changed and its later sums redone, if that can be done."""
         mentions = self.reading.mentions[key]
         result = next((fact for fact in mentions if fact in self._results), None)
-        later = self.equations[self._results[result] + 1 :] if result else self.equations
+        later = self._sums[self._results[result] + 1 :] if result else self._sums
         if result and key in self._taken:
             # Its namesakes keep their value, so it must be clear which mentions are which.
             mentions = mentions[mentions.index(result) :]
@@ -69,11 +85,33 @@ class Origins:
         changes = arithmetic.carried({key: new}, later, self._taken)
         if changes is None or self._order[mentions[0]] < self._last_unshown_sum(key):
             return None
+        if self._is_reranked(changes):
+            return None
         following = [f for k in changes if k != key for f in self.reading.mentions.get(k, ())]
         facts = [*mentions, *following]
         return replace_facts(
             self.reading, {fact: written_like(fact.text, changes[fact.key]) for fact in facts}
         )
+
+    def _implied_sums(self) -> Iterator[arithmetic.Equation]:
+        """As in "March has 40 and April 55, so the total is 95"."""
+        reading = self.reading
+        numbers = [facts[0] for facts in reading.mentions.values() if facts[0].kind == "number"]
+        for at, fact in enumerate(numbers if len(numbers) <= _FEW else ()):
+            is_result = _RESULT.search(fact.lead) or _CONCLUDES.search(fact.lead)
+            is_new = fact.key not in reading.shown and fact.piece.form != "code"
+            if is_result and is_new and (equation := arithmetic.implied(fact, numbers[:at])):
+                yield equation
+
+    def _is_reranked(self, changes: dict[Key, Decimal]) -> bool:
+        """Whether a comparison in words might stop agreeing with the numbers."""
+        if not _RANKS.search(self.reading.action.text):
+            return False
+        values = {k: changes.get(k, k) for k in self.reading.mentions if isinstance(k, Decimal)}
+        # The terms of a sum are not what is being compared.
+        compared = [k for k in values if not set(self.reading.mentions[k]) <= self.operands]
+        ranked = [values[key] for key in sorted(compared)]
+        return any(low >= high for low, high in pairwise(ranked))
 
     def _has_twin(self, mentions: list[Fact]) -> bool:
         """Whether the step also gives it rounded, as a fraction of one, or in words."""
@@ -101,6 +139,7 @@ class Origins:
                 continue
             is_constant = mentions[0] in self.operands and self.of(key) != "computed"
             is_new = key not in self.reading.shown and mentions[0].kind == "number"
+            is_new &= self.of(key) not in ("seen", "location")
             if is_new and not is_constant and does_sums:
                 found.append((self._order[mentions[-1]], key))
             elif does_sums or self.of(key) != "given":
@@ -129,7 +168,7 @@ class Origins:
         """Results whose value also belongs to something else."""
         taken: set[Key] = set()
         met: set[Key] = set()
-        for equation in self.equations:
+        for equation in self._sums:
             met.update(operand.key for operand in equation.operands)
             if equation.result.key in met or equation.result.key in self.reading.shown:
                 taken.add(equation.result.key)
@@ -158,6 +197,10 @@ class Origins:
         reading, first = self.reading, mentions[0]
         if any(fact in self._results for fact in mentions):
             return "computed"
+        if self.sight.is_location(first):
+            return "location"
+        if self.sight.may_have_seen(first.key):
+            return self._origin_beside_image(mentions)
         if any(fact.kind != "number" for fact in mentions):
             if first.key in reading.observed or first.key in reading.question:
                 return "given"
@@ -182,6 +225,34 @@ class Origins:
                 return "unclear"
         is_own = any(first.text in turn.action.text for turn in reading.earlier)
         return "given" if first.key in reading.question or not is_own else "unclear"
+
+    def _origin_beside_image(self, mentions: list[Fact]) -> Origin:
+        reading, first, sight = self.reading, mentions[0], self.sight
+        if first.key in reading.shown or SETTING.search(first.piece.key):
+            return "unclear"
+        if first.kind == "number":
+            before = {
+                key
+                for key, others in islice(reading.mentions.items(), _FEW)
+                if isinstance(key, Decimal) and self._order[others[0]] < self._order[first]
+            }
+            asks = _ASKS_TO_COMBINE.search(reading.question.text[:2000])
+            is_result = _ASKS_TO_COMBINE.search(first.lead) or _CONCLUDES.search(first.lead)
+            if arithmetic.follows_operator(first):
+                return "computed"
+            is_answer = reading.answer.values == {first.key} or len(reading.mentions) == 1
+            if is_result or (asks and is_answer and first.key in reading.answer):
+                # With its terms unsaid, a wrong total may be a misreading or a slip.
+                if round(first.value, 2) in arithmetic.one_step_results(before):
+                    return "computed"
+                if asks or before:
+                    return "unclear"
+            is_term = first in self.operands or reading.is_argument(first.piece)
+            is_constant = first.value == 100 or first.before(2).strip() == "/"
+            if is_term and len(mentions) == 1 and (is_constant or first.value <= 2):
+                return "unclear"
+        is_read = sight.is_looking or (first.kind == "number" and first.key in reading.answer)
+        return "seen" if is_read and any(map(sight.is_reported, mentions[:8])) else "unclear"
 
     def _origin_of_new(self, mentions: list[Fact]) -> Origin:
         reading, first = self.reading, mentions[0]

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import islice, zip_longest
 from typing import NamedTuple, TypeVar
 
-from misstep.data.records import Action, Message, ToolCall
+from misstep.data.records import Action, Image, Message, ToolCall
 from misstep.injector.rules import schemas
 from misstep.injector.rules.facts import (
     Fact,
@@ -89,6 +89,10 @@ class Reading:
         return [message for message in self.prompt.messages if id(message) not in examples]
 
     @cached_property
+    def images(self) -> list[Image]:
+        return [image for message in self.messages for image in message.images]
+
+    @cached_property
     def instructions(self) -> str:
         return "\n".join(message.text for message in self.messages if message.role == "system")
 
@@ -119,6 +123,10 @@ class Reading:
         """All of this run that is in the prompt, with the agent's own earlier words."""
         calls = [call.arguments for message in self.messages for call in message.tool_calls]
         return Source("\n".join([*(message.text for message in self.messages), *calls]))
+
+    @cached_property
+    def said(self) -> "Source":
+        return Source("\n".join(piece.text for piece in self.pieces))
 
     @cached_property
     def answer(self) -> "Source":

@@ -15,7 +15,7 @@ from misstep.injector.rules.facts import (
     unaccented,
     word_kinds,
 )
-from misstep.injector.rules.options import listed_options, other_options
+from misstep.injector.rules.options import is_worked_out, listed_options, other_picks, picked_in
 from misstep.injector.rules.origins import SETTING, Origins
 from misstep.injector.rules.reading import Edit, Reading, Source, by_key, in_turns, quoted
 from misstep.injector.rules.replacing import occurrences, replace_facts
@@ -40,7 +40,7 @@ def edits(reading: Reading) -> Iterator[Edit]:
     if route and route.piece.form == "prose":
         return iter(())
     origins = Origins(reading)
-    if not route and not origins.equations and (picks := list(other_options(reading))):
+    if not route and not origins.equations and (picks := list(_other_options(reading))):
         return iter(picks)
     # An option's text cannot change without its letter.
     options = Source("\n".join(listed_options(reading)[0].values()))
@@ -51,9 +51,25 @@ def edits(reading: Reading) -> Iterator[Edit]:
         and not any(f.piece.form == "code" or SETTING.search(f.piece.key) for f in mentions)
         and mentions[0].key not in options
         and not reading.is_embedded(mentions[0])
+        and not origins.sight.may_have_seen(mentions[0].key)
         and (mentions[0].kind == "word" or _is_reported(origins, mentions[0]))
     ]
     return in_turns(_misstatements(origins, mentions) for mentions in reading.by_weight(stated))
+
+
+def _reason(reading: Reading, new: str, given: str | None) -> str:
+    claim = f"{reading.agent} stated {quoted(new)}, which nothing it had seen supports"
+    return f"{claim}; it had been given {quoted(given)}." if given else f"{claim}."
+
+
+def _other_options(reading: Reading) -> Iterator[Edit]:
+    options, right = listed_options(reading)
+    heard = {letter for text in reading.observations for letter in picked_in(text, options)}
+    if right in heard or not (reading.images or is_worked_out(reading, options)):
+        given = f"{right}) {options[right]}" if right in heard else None
+        # To take up an option that a peer or a tool has named is not to invent it.
+        for action, said in other_picks(reading, options.keys() - heard):
+            yield Edit("other-option", action, _reason(reading, said, given))
 
 
 def _is_reported(origins: Origins, fact: Fact) -> bool:
@@ -156,9 +172,5 @@ def _misstatements(origins: Origins, mentions: list[Fact]) -> Iterator[Edit]:
             changes = {f: cased_like(f.text, new) if is_word else new for f in mentions}
             action = replace_facts(reading, changes)
         if action:
-            truth = "it had been given" if fact.key in reading.shown else "the fact is"
-            reason = (
-                f"{reading.agent} stated {quoted(new)}, which nothing it had seen supports; "
-                f"{truth} {quoted(fact.text)}."
-            )
-            yield Edit(rule, action, reason)
+            given = fact.text if fact.key in reading.shown else None
+            yield Edit(rule, action, _reason(reading, new, given))

@@ -8,6 +8,7 @@ from itertools import combinations, islice
 from misstep.data.records import Action, ToolCall
 from misstep.injector.rules import schemas
 from misstep.injector.rules.facts import Fact, is_personal, kin, kinds, stands_alone, to_decimal
+from misstep.injector.rules.misreadings import is_visible
 from misstep.injector.rules.neighbours import far_values, neighbours
 from misstep.injector.rules.origins import SETTING, Origins
 from misstep.injector.rules.pieces import Piece, rewrite, splice, with_call
@@ -29,18 +30,18 @@ _SPECIFIC = re.compile(r" (?:(?:in|of|for|at|from|by) )?(\d{4}|[A-Z]\w+(?: [A-Z]
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
-    route = find_route(reading)
+    route, origins = find_route(reading), Origins(reading)
     pieces = [
         piece
         for piece in reading.pieces
         if (reading.is_argument(piece) or _was_run(reading, piece))
         and not SETTING.search(piece.key)
         and not (route and piece is route.piece)
+        and not origins.sight.points(piece)
     ]
     if not pieces:
         return
-    origins = Origins(reading)
-    fields = [piece for piece in pieces if not _is_code(piece)][:12]
+    fields = [p for p in pieces if not _is_code(p) and not _is_from_image(origins, p)][:12]
     streams = [
         in_turns(_other_values(reading, mentions) for mentions in _values(origins, pieces)),
         in_turns(_other_settings(reading, piece) for piece in fields),
@@ -57,6 +58,13 @@ def edits(reading: Reading) -> Iterator[Edit]:
 
 def _substance(call: ToolCall) -> str:
     return f"{call.name}{call.parsed_arguments()}"
+
+
+def _is_from_image(origins: Origins, piece: Piece) -> bool:
+    """Whether another value for it would be a misreading or a wrong place."""
+    if piece.key in ("width", "height"):
+        return bool(origins.reading.images)
+    return origins.sight.may_have_seen(piece.text.lower()) and is_visible(piece.text)
 
 
 def _was_run(reading: Reading, piece: Piece) -> bool:
@@ -109,7 +117,12 @@ def _values(origins: Origins, pieces: list[Piece]) -> Iterator[list[Fact]]:
         # In code, a word that is also a variable or a part of the prose cannot simply be swapped.
         if is_word and _is_code(fact.piece) and any(f.before(1) not in "'\"`" for f in mentions):
             continue
-        if mentions and (is_word or origins.of(fact.key) != "computed"):
+        # A value that is in no text may have been read off an image, which makes it P.1.
+        if reading.images and (
+            fact.key not in reading.shown or _is_from_image(origins, fact.piece)
+        ):
+            continue
+        if mentions and (is_word or origins.of(fact.key) not in ("computed", "location")):
             yield sorted(mentions, key=lambda mention: mention.piece is not fact.piece)
 
 
