@@ -1,9 +1,10 @@
 """Tasks, and what models are asked and answer, in no provider's format."""
 
 import json
+from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, JsonValue, PrivateAttr
 
 
 class Record(BaseModel):
@@ -15,6 +16,8 @@ class Image(Record):
     """A file's name in the run folder's `media/`, or the address of one that was only linked."""
     width: int | None = None
     height: int | None = None
+    seconds: float | None = None
+    """For a frame of a task's video, its time."""
 
 
 class Task(Record):
@@ -22,7 +25,24 @@ class Task(Record):
     question: str
     answer: str | None = None
     fields: dict[str, JsonValue] = {}
-    """The task file's other columns."""
+    """The task file's other columns. One that named a file holds its path from the run folder."""
+    images: tuple[Image, ...] = ()
+    """The task's image files, and the frames of its video."""
+    video: str | None = None
+    """A file's name in `media/`."""
+    _origins: dict[str, Path] = PrivateAttr(default_factory=dict)
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (*(image.source for image in self.images), *filter(None, [self.video]))
+
+    @property
+    def origins(self) -> dict[str, Path]:
+        """Where each file can be copied from. It is never stored, and no part of the task."""
+        return self._origins
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Task) and vars(self) == vars(other)
 
 
 class ToolCall(Record):

@@ -5,11 +5,13 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 import filelock
 import jsonlines
 from pydantic import BaseModel
 
+from misstep.data import inline, media
 from misstep.data.attempts import Attempt, Outcome
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task, Usage
@@ -42,7 +44,12 @@ DATASET_FILES = {Outcome.SEED: "seeds.jsonl", Outcome.KEPT: "traces.jsonl"}
 class Store:
     def __init__(self, folder: Path, db: sqlite3.Connection) -> None:
         self.folder = folder
+        self.media = media.MediaFolder(folder / media.FOLDER)
         self._db = db
+
+    def with_media(self, body: dict[str, Any]) -> dict[str, Any]:
+        """A request that a codec made from stored parts or a prompt, with its images' data."""
+        return inline.put_back(body, self.media.read)
 
     def settings(self) -> Settings | None:
         text = self._one("select json from settings")
@@ -54,14 +61,19 @@ class Store:
 
     def tasks(self) -> dict[str, Task]:
         found = self._db.execute("select id, json from tasks order by rowid")
-        return {key: Task.model_validate(json.loads(text)) for key, text in found}
+        return {key: self._task(text) for key, text in found}
 
     def task(self, task_id: str) -> Task:
         text = self._one("select json from tasks where id = ?", task_id)
         assert text, "every attempt's task is stored"
-        return Task.model_validate(json.loads(text))
+        return self._task(text)
 
     def save_tasks(self, tasks: list[Task]) -> None:
+        for task in tasks:
+            for name, origin in task.origins.items():
+                self.media.add(name, origin)
+            if problem := self.media.problem(task.files):
+                raise MisstepError(problem)
         with self._db:
             self._db.executemany(
                 "replace into tasks values (?, ?)", [(t.id, _dump(t)) for t in tasks]
@@ -78,6 +90,8 @@ class Store:
     def save_attempt(
         self, attempt: Attempt, tape: Tape | None = None, row: Row | None = None
     ) -> None:
+        while tape and tape.unsaved:
+            self.media.add(*tape.unsaved.popitem())
         with self._db:
             self._db.execute(
                 "insert into attempts values (?1, ?2, ?3)"
@@ -138,6 +152,11 @@ class Store:
             with jsonlines.open(partial, "w", dumps=json.dumps) as writer:
                 writer.write_all(self._rows(outcome))
             partial.replace(self.folder / name)
+
+    def _task(self, text: str) -> Task:
+        task = Task.model_validate(json.loads(text))
+        task.origins.update({name: self.media.path.resolve() / name for name in task.files})
+        return task
 
     def _rows(self, outcome: Outcome) -> Iterator[object]:
         found = self._db.execute(

@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from misstep.data.blobs import Blobs
-from misstep.data.records import Action, Record, Usage
+from misstep.data.records import Action, Image, Record, Usage
 
 
 class Event(Record):
@@ -34,6 +34,8 @@ class Step(Event):
     request: str
     reply: str
     """Keys of the raw bodies in the tape's blobs. Only the `wire` format's codec reads them."""
+    images: tuple[Image, ...] = ()
+    """Those in its prompt that its agent had not been sent before."""
 
 
 class ToolRun(Event):
@@ -48,6 +50,7 @@ class ToolRun(Event):
     error: bool = False
     payload: JsonValue = None
     """What the adapter rebuilds the result from; none where it cannot."""
+    images: tuple[Image, ...] = ()
 
 
 class Crash(Record):
@@ -72,6 +75,12 @@ class Tape(Record):
     """Tools that a model called and that no adapter saw run, so that none can be held back."""
     answer: str | None = None
     crash: Crash | None = None
+    task_images: tuple[Image, ...] = ()
+    """Those that the program was given."""
+    media: tuple[str, ...] = ()
+    """The files in `media/` that a replay depends on."""
+    unsaved: dict[str, bytes] = Field(default={}, exclude=True, repr=False)
+    """The content of those that are not there yet. The store empties it."""
 
     @property
     def gated(self) -> set[str]:

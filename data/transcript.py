@@ -1,9 +1,12 @@
 """What an attributor may see of a run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
-from misstep.data.records import Action, Record
-from misstep.data.tape import Tape
+from misstep.data.inline import readable
+from misstep.data.records import Action, Image, Record
+from misstep.data.tape import Step, Tape, ToolRun
+
+_Images = list[tuple[Image, ...]]
 
 
 class ToolResult(Record):
@@ -16,6 +19,10 @@ class ToolResult(Record):
     """Who ran the tool: the step's own agent, or another, such as a code executor."""
     after_step: int
     """The last step to end before the result came; later than its own for an agent as a tool."""
+    images: tuple[Image, ...] = ()
+    """Those that it brought into the run."""
+    repeats: tuple[str, ...] = ()
+    """The sources of its other images, which are shown earlier: a screen that did not change."""
 
 
 class Turn(Record):
@@ -26,11 +33,15 @@ class Turn(Record):
     parent: int | None = None
     action: Action
     results: tuple[ToolResult, ...] = ()
+    images: tuple[Image, ...] = ()
+    """Those that entered the run in this step's prompt."""
 
 
 class Transcript(Record):
     instructions: dict[str, str] = {}
     """Each agent's first system prompt."""
+    images: tuple[Image, ...] = ()
+    """Those that came with the task."""
     opening: tuple[ToolResult, ...] = ()
     """Results of tools that ran before the first step."""
     steps: tuple[Turn, ...]
@@ -42,19 +53,23 @@ class Transcript(Record):
 def transcribe(tape: Tape, not_agents: Collection[str] = ()) -> Transcript:
     """Leave out all that could give a label away: origins, models, token counts, raw bodies."""
     results: dict[int | None, list[ToolResult]] = {}
-    for run in tape.tools:
+    of_steps, of_tools = _new_images(tape, not_agents)
+    for run, images in zip(tape.tools, of_tools, strict=True):
         result = ToolResult(
             tool=run.name,
-            arguments=run.arguments,
+            arguments=readable(run.arguments),
             call_id=run.call_id,
-            output=run.output,
+            output=readable(run.output),
             error=run.error,
             agent=run.agent,
             after_step=sum(step.finished <= run.finished for step in tape.steps) - 1,
+            images=images,
+            repeats=tuple(image.source for image in run.images if image not in images),
         )
         results.setdefault(run.step, []).append(result)
     return Transcript(
         instructions={a: text for a, text in tape.instructions.items() if a not in not_agents},
+        images=tape.task_images,
         opening=tuple(results.get(None, ())),
         steps=tuple(
             Turn(
@@ -63,12 +78,31 @@ def transcribe(tape: Tape, not_agents: Collection[str] = ()) -> Transcript:
                 parent=step.parent,
                 action=step.action,
                 results=tuple(results.get(step.index, ())),
+                images=images,
             )
-            for step in tape.steps
+            for step, images in zip(tape.steps, of_steps, strict=True)
         ),
         answer=tape.answer,
         error=str(tape.crash) if tape.crash else None,
     )
+
+
+def _new_images(tape: Tape, not_agents: Collection[str]) -> tuple[_Images, _Images]:
+    """For each step and each tool run, the images that nothing before it had."""
+    events: list[Step | ToolRun] = [*tape.steps, *tape.tools]
+    shown = {image.source for image in tape.task_images}
+    new: _Images = [()] * len(events)
+    for place, event in sorted(enumerate(events), key=lambda pair: pair[1].finished):
+        if isinstance(event, ToolRun) or event.agent not in not_agents:
+            new[place] = unseen(event.images, shown)
+    return new[: len(tape.steps)], new[len(tape.steps) :]
+
+
+def unseen(images: Iterable[Image], seen: set[str]) -> tuple[Image, ...]:
+    """The images whose sources are not in `seen`, which then gains them."""
+    new = {image.source: image for image in images if image.source not in seen}
+    seen.update(new)
+    return tuple(new.values())
 
 
 def timeline(transcript: Transcript) -> list[tuple[Turn | None, ToolResult | None]]:

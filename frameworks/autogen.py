@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from misstep.data.records import parse_or_keep
-from misstep.frameworks.payloads import plain_json
+from misstep.frameworks.payloads import image_text, plain_json, value_of
 from misstep.replay import scope
 from misstep.replay.hooks import hook, hook_subclasses
 from misstep.replay.tools import (
@@ -106,13 +106,12 @@ async def _run_json(wrapped: Any, tool: Any, args: Any, kwargs: Any) -> Any:
             raise
 
     def observe(value: Any) -> Observation:
-        return Observation(tool.return_value_as_string(value), payload=plain_json(value))
-
-    def rebuild(payload: Any) -> Any:
-        return payload["value"]
+        payload = plain_json(value)
+        text = image_text(payload) or tool.return_value_as_string(value)
+        return Observation(text, payload=payload)
 
     use = ToolUse(tool.name, dict(args[0] if args else kwargs["args"]), call_id)
-    return await arun_tool(use, lambda: wrapped(*args, **kwargs), Results(observe, rebuild))
+    return await arun_tool(use, lambda: wrapped(*args, **kwargs), Results(observe, value_of))
 
 
 async def _execute_code(wrapped: Any, _executor: Any, args: Any, kwargs: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from misstep.frameworks.payloads import plain_json
+from misstep.frameworks.payloads import image_text, plain_json, value_of
 from misstep.replay.hooks import hook
 from misstep.replay.tools import (
     Observation,
@@ -91,18 +91,25 @@ def _results(use: ToolUse) -> Results[Any]:
         if isinstance(result, ToolMessage):
             fields = plain_json({name: getattr(result, name) for name in _MESSAGE_FIELDS})
             payload = fields and {"message": fields}
-            return Observation(result.text, result.status == "error", payload)
+            return Observation(result.text, result.status == "error", payload, links=_links(result))
         if type(result).__name__ == "Command":
             update = result.update if isinstance(result.update, dict) else {}
             messages = [m for m in update.get("messages", ()) if isinstance(m, ToolMessage)]
             text = next((m.text for m in messages if m.tool_call_id == use.call_id), "")
             return Observation(text, steers=bool(result.goto) and result.goto != "__end__")
-        return Observation(str(result), payload=plain_json(result))
+        whole = plain_json(result)
+        return Observation(image_text(whole) or str(result), payload=whole)
 
     def rebuild(payload: Any) -> Any:
         if "message" in payload:
-            fields = payload["message"]["value"]
+            fields = value_of(payload["message"])
             return ToolMessage(**{**fields, "tool_call_id": use.call_id or fields["tool_call_id"]})
-        return payload["value"]
+        return value_of(payload)
 
     return Results(observe, rebuild)
+
+
+def _links(message: Any) -> tuple[str, ...]:
+    blocks = message.content_blocks if isinstance(message.content, list) else ()
+    urls = (str(block.get("url")) for block in blocks if block["type"] == "image")
+    return tuple(url for url in urls if url.startswith("http"))

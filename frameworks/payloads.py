@@ -1,15 +1,82 @@
-"""Tool results that JSON can hold without loss."""
+"""Tool results that JSON can hold without loss. Image objects go in as base64."""
 
+import base64
+import io
 import json
+import sys
+from typing import Any
 
 from pydantic import JsonValue
+
+from misstep.data.media import image_name
+
+_KIND = "misstep_image"
+_LOSSLESS_MODES = ("1", "L", "LA", "P", "RGB", "RGBA")
 
 
 def plain_json(value: object) -> JsonValue:
     """`{"value": value}`, or None if the value would not come back from JSON as it went in."""
     try:
-        copy = json.loads(json.dumps(value))
-    except (TypeError, ValueError):
+        packed = _pack(value)
+        copy = json.loads(json.dumps(packed))
+    except (TypeError, ValueError, RecursionError):
         return None
-    unchanged = type(copy) is type(value) and copy == value
+    unchanged = type(copy) is type(packed) and copy == packed
     return {"value": copy} if unchanged else None
+
+
+def value_of(payload: Any) -> Any:
+    """What went into `plain_json`."""
+    return json.loads(json.dumps(payload["value"]), object_hook=_unpack)
+
+
+def image_text(payload: Any) -> str | None:
+    """Text for a result with image objects in it, whose own text is an address or raw bytes."""
+    found: list[str] = []
+
+    def data(item: dict[str, Any]) -> object:
+        if _KIND in item:
+            found.append(item["data"])
+        return item["data"] if _KIND in item else item
+
+    shown = json.loads(json.dumps(payload and payload["value"]), object_hook=data)
+    return str(shown) if found else None
+
+
+def _pack(value: Any) -> object:
+    if type(value) is list:
+        return [_pack(item) for item in value]
+    if type(value) is dict:
+        return {key: _pack(item) for key, item in value.items()}
+    if type(value) is bytes:
+        image_name(value)
+        return _packed("bytes", value)
+    if _is_image_of("autogen_core", value):
+        return {_KIND: "autogen", "data": value.to_base64()}
+    if _is_image_of("PIL.Image", value) and value.mode in _LOSSLESS_MODES:
+        value.save(file := io.BytesIO(), "PNG")
+        return _packed("pillow", file.getvalue())
+    return value
+
+
+def _packed(kind: str, content: bytes) -> dict[str, str]:
+    return {_KIND: kind, "data": base64.b64encode(content).decode()}
+
+
+def _is_image_of(module: str, value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get(module), "Image", ()))
+
+
+def _unpack(item: dict[str, Any]) -> object:
+    match item.get(_KIND):
+        case "bytes":
+            return base64.b64decode(item["data"])
+        case "autogen":
+            from autogen_core import Image
+
+            return Image.from_base64(item["data"])
+        case "pillow":
+            from PIL import Image as Pillow
+
+            return Pillow.open(io.BytesIO(base64.b64decode(item["data"])))
+    return item

@@ -62,12 +62,15 @@ def _check_file(lab: Lab) -> dict[str, str]:
         return {name: f"The file is missing. {rebuild}"}
     with path.open(encoding="utf-8", errors="replace") as lines:
         for number, (line, trace) in enumerate(zip_longest(lines, lab.store.traces()), 1):
-            if not trace or parse_or_keep(line or "") != json.loads(json.dumps(trace.model_dump())):
+            stored = trace and json.loads(json.dumps(trace.model_dump(exclude_unset=True)))
+            if not trace or parse_or_keep(line or "") != stored:
                 return {name: f"Line {number} is not what run.db holds. {rebuild}"}
     return {}
 
 
 def _check_tapes(lab: Lab, trace: Trace, tape: Tape, seed: Tape) -> str | None:
+    if problem := lab.store.media.problem(tape.media):
+        return problem
     if trace.transcript != transcribe(tape, lab.settings.not_agents):
         return "Its row does not show what its tape holds."
     at, matcher = trace.label.step, Matcher(seed)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from misstep.data.records import Action, Prompt, Usage
+from misstep.data.records import Action, Image, Prompt, Usage
 
 Body = dict[str, Any]
 
@@ -31,6 +31,9 @@ class Codec(Protocol):
         """The request's settings, then its messages. What cannot change the reply is left out."""
 
     def read_prompt(self, parts: list[Any]) -> Prompt: ...
+
+    def images(self, parts: list[Any]) -> list[Image]:
+        """Those of the prompt's messages, without the cost of reading all of it."""
 
     def with_note(self, parts: list[Any], note: str) -> Body:
         """The same request, with a note to the model after all else."""

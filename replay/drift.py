@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from misstep.data.inline import marked_in
 from misstep.replay.volatile import UUID
 
 KEPT_STATE = (
@@ -36,6 +37,11 @@ def explain(headline: str, recorded: Any, seen: Any) -> str:
 
 
 def _cause(removed: str, added: str) -> str:
+    if set(marked_in(removed)) != set(marked_in(added)):
+        return (
+            "another image. The same run must draw the same pixels, so keep clocks and random "
+            "choices out of them, or have a tool return the image"
+        )
     if sorted(re.findall(r"\w+", removed)) == sorted(re.findall(r"\w+", added)):
         return "set order, or parallel work that ends in another order. Sort the items"
     at = _first_difference(removed, added)

@@ -10,6 +10,7 @@ from misstep.data.tape import Crash, Step, Tape
 from misstep.data.transcript import Transcript, transcribe
 from misstep.replay import drift, scope, strays
 from misstep.replay.answers import answer_text
+from misstep.replay.copies import with_originals
 from misstep.replay.faults import describe, is_outage
 from misstep.replay.jobs import Halt, Job, Result
 from misstep.replay.program import Ending, Program
@@ -31,6 +32,8 @@ async def execute(job: Job, program: Program, grade: Grade, parent: Parent) -> R
         return Result(Tape(), Halt(Outcome.SET_ASIDE, detail))
 
     run = Run(job, parent)
+    if damage := _damage(run):
+        return Result(Tape(), damage)
     strays.ACTIVE_RUNS.add(run)
     try:
         ending = await _run_to_end(run, program)
@@ -38,7 +41,8 @@ async def execute(job: Job, program: Program, grade: Grade, parent: Parent) -> R
         strays.ACTIVE_RUNS.discard(run)
     if ending:
         _check_ending(run, ending)
-    halt = run.halted.result() if run.halted.done() else None
+    # A file that went during the run may be why it failed.
+    halt = _damage(run) or (run.halted.result() if run.halted.done() else None)
     run.halt(Outcome.OUTAGE, "The run is over.")
 
     tape = _tape(run, None if halt else ending)
@@ -54,6 +58,11 @@ async def execute(job: Job, program: Program, grade: Grade, parent: Parent) -> R
     if run.trouble and not halt and not result.right:
         return replace(result, halt=run.trouble)
     return result
+
+
+def _damage(run: Run) -> Halt | None:
+    problem = run.masks.problem()
+    return Halt(Outcome.OUTAGE, problem, fatal=True) if problem else None
 
 
 async def _run_to_end(run: Run, program: Program) -> Ending | None:
@@ -77,7 +86,7 @@ def _check_ending(run: Run, ending: Ending) -> None:
     if run.calls_held:
         run.halt(Outcome.OUTAGE, "The program ended before the reply to one of its model calls.")
     if is_outage(ending.error):
-        lost = f"The program lost a service: {run.secrets.hide(str(crash))}"
+        lost = f"The program lost a service: {run.masks.hide(str(crash))}"
         run.trouble = run.trouble or Halt(Outcome.OUTAGE, lost)
     if run.exact and (missing := run.missing()):
         if run.trouble:
@@ -95,10 +104,10 @@ def _tape(run: Run, ending: Ending | None) -> Tape:
     unwatched = find_unwatched(run)
     answer = crash = None
     if ending and ending.error:
-        crash = Crash(**run.secrets.hide(describe(ending.error).model_dump()))
+        crash = Crash(**run.masks.hide(describe(ending.error).model_dump()))
     elif ending:
-        answer = run.secrets.hide(answer_text(ending.value))
-    return Tape(
+        answer = run.masks.hide(answer_text(ending.value))
+    tape = Tape(
         steps=tuple(run.steps),
         tools=tuple(sorted(run.tools.finished + unwatched.results, key=lambda t: t.finished)),
         blobs=run.blobs,
@@ -108,7 +117,10 @@ def _tape(run: Run, ending: Ending | None) -> Tape:
         unwatched=tuple(sorted(unwatched.tools)) if ending else (),
         answer=answer,
         crash=crash,
+        media=run.masks.names(),
+        unsaved=run.masks.unsaved(),
     )
+    return with_originals(tape, run.masks.read) if ending else tape
 
 
 async def _graded(result: Result, run: Run, ending: Ending, grade: Grade) -> Result:
@@ -119,6 +131,6 @@ async def _graded(result: Result, run: Run, ending: Ending, grade: Grade) -> Res
             grading = asyncio.to_thread(grade, run.job.task, ending.value, transcribe(result.tape))
             return replace(result, right=await asyncio.wait_for(grading, run.job.timeout))
     except Exception as error:
-        why = run.secrets.hide(str(error) or "the grader took too long")
+        why = run.masks.hide(str(error) or "the grader took too long")
         detail = f"It answered {(result.tape.answer or '')[-200:]!r}, and {why}"
         return replace(result, halt=Halt(Outcome.UNGRADED, detail))

@@ -4,6 +4,7 @@ import json
 from functools import cached_property
 
 from misstep.data.blobs import Blobs, get_chain
+from misstep.data.inline import Extractor
 from misstep.data.tape import Step, Tape
 from misstep.replay.volatile import waivable
 
@@ -11,6 +12,7 @@ from misstep.replay.volatile import waivable
 class Matcher:
     def __init__(self, tape: Tape) -> None:
         self._tape = tape
+        self._images = Extractor()
         self.unused = sorted(tape.steps, key=lambda step: step.started)
         self.waived: set[str] = set()
 
@@ -25,8 +27,8 @@ class Matcher:
         return found
 
     def fits(self, step: Step, request: str, stored: Blobs) -> bool:
-        recorded = _canonical(self._tape.blobs, step.request)
-        kinds = waivable(recorded, _canonical(stored, request), self._said)
+        recorded = self._canonical(self._tape.blobs, step.request)
+        kinds = waivable(recorded, self._canonical(stored, request), self._said)
         self.waived |= kinds or set()
         return kinds is not None
 
@@ -34,6 +36,6 @@ class Matcher:
     def _said(self) -> str:
         return "\n".join(step.action.render() for step in self._tape.steps)
 
-
-def _canonical(stored: Blobs, request: str) -> str:
-    return json.dumps(get_chain(stored, request), sort_keys=True)
+    def _canonical(self, stored: Blobs, request: str) -> str:
+        # A run folder with no `media/` has its images' data in its requests.
+        return json.dumps(self._images.take_out(get_chain(stored, request)), sort_keys=True)

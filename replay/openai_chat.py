@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from misstep.data.records import Action, Message, Prompt, ToolCall, ToolSpec, Usage
+from misstep.data import inline
+from misstep.data.records import Action, Image, Message, Prompt, ToolCall, ToolSpec, Usage
 from misstep.replay.codec import Body, Completion
 
 NAME = "openai.chat"
@@ -43,7 +44,8 @@ def read_prompt(parts: list[Any]) -> Prompt:
         messages=tuple(
             Message(
                 role=_ROLES.get(message["role"], message["role"]),
-                text=_text(message.get("content")),
+                text=inline.readable(_text(message.get("content"))),
+                images=_images(message),
                 name=message.get("name"),
                 tool_calls=_calls(message),
                 call_id=message.get("tool_call_id"),
@@ -61,6 +63,10 @@ def read_prompt(parts: list[Any]) -> Prompt:
         must_call_tool=choice == "required" or isinstance(choice, dict),
         reply_schema=reply_format.get("json_schema", {}).get("schema", {}) if structured else None,
     )
+
+
+def images(parts: list[Any]) -> list[Image]:
+    return [image for message in parts[1:] for image in _images(message)]
 
 
 def with_note(parts: list[Any], note: str) -> Body:
@@ -152,13 +158,26 @@ def deliver(request: Body, reply: Body) -> tuple[str, str]:
 
 def _text(content: str | list[Body] | None) -> str:
     if isinstance(content, list):
-        return "\n".join(part.get("text", f"[{part.get('type')}]") for part in content)
+        return "\n".join(part.get("text", _stand_in(part)) for part in content)
     return content or ""
 
 
+def _stand_in(part: Body) -> str:
+    return inline.SHOWN if "image_url" in part else f"[{part.get('type')}]"
+
+
+def _images(message: Body) -> tuple[Image, ...]:
+    content = message.get("content")
+    if not isinstance(content, list):
+        return ()
+    given = (part["image_url"] for part in content if part.get("image_url"))
+    urls = (one if isinstance(one, str) else one.get("url") or "" for one in given)
+    return tuple(filter(None, map(inline.image_at, urls)))
+
+
 def _content(message: Message) -> str | list[Body]:
-    images = [{"type": "image_url", "image_url": {"url": i.source}} for i in message.images]
-    return [{"type": "text", "text": message.text}, *images] if images else message.text
+    shown = [{"type": "image_url", "image_url": {"url": inline.url_of(i)}} for i in message.images]
+    return [{"type": "text", "text": message.text}, *shown] if shown else message.text
 
 
 def _calls(message: Body) -> tuple[ToolCall, ...]:

@@ -6,20 +6,23 @@ All of a run's state lives on the worker's engine loop. The program runs on othe
 import asyncio
 import json
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from misstep.data import blobs
 from misstep.data.attempts import Outcome
+from misstep.data.media import MediaFolder
 from misstep.data.records import Action
 from misstep.data.secrets import Secrets
 from misstep.data.tape import Event, Step, Tape
+from misstep.data.transcript import unseen
 from misstep.models.replies import Reply
 from misstep.replay import drift
 from misstep.replay.codec import Body, Codec
 from misstep.replay.jobs import Halt, Job
+from misstep.replay.masks import Masks
 from misstep.replay.matching import Matcher
 from misstep.replay.ordering import Sequencer
 from misstep.replay.scope import Scope
@@ -61,6 +64,7 @@ class Run:
         self.trouble: Halt | None = None
         """A tool let the run down. It may still succeed, but its failure means nothing."""
         self.secrets = Secrets()
+        self.masks = Masks(self.secrets, MediaFolder(job.media), job.task, self.seed)
         self.steps: list[Step] = []
         self.blobs: blobs.Blobs = {}
         self.instructions: dict[str, str] = {}
@@ -72,11 +76,12 @@ class Run:
         self._parent = parent
         self._unnamed: dict[int, tuple[object, int]] = {}
         self._asked: Counter[tuple[str, str]] = Counter()
+        self._images_sent: defaultdict[str, set[str]] = defaultdict(set)
         self._most_steps = max(100, 4 * len(self.seed.steps)) if job.tape else MOST_STEPS
 
     def halt(self, outcome: Outcome, detail: str, *, fatal: bool = False) -> Halted:
         if not self.halted.done():
-            self.halted.set_result(Halt(outcome, self.secrets.hide(detail), fatal))
+            self.halted.set_result(Halt(outcome, self.masks.hide(detail), fatal))
             self.order.abandon()
         return Halted()
 
@@ -95,9 +100,9 @@ class Run:
         self.calls_held += 1
         try:
             self.secrets.add_headers(call.headers)
-            request = json.loads(self.secrets.hide_in_json(call.body.decode()))
-            content_type, body = call.codec.deliver(request, await self._step(call, request))
-            return content_type, self.secrets.restore_in_json(body)
+            request = self.masks.hide(json.loads(call.body))
+            reply = await self._step(call, request)
+            return call.codec.deliver(request, self.masks.restore(reply))
         except asyncio.CancelledError:
             self.halt(Outcome.OUTAGE, "The program gave up on a model call before its reply came.")
             raise
@@ -172,6 +177,7 @@ class Run:
                 wire=call.codec.NAME,
                 request=key,
                 reply=blobs.put(self.blobs, reply),
+                images=unseen(call.codec.images(parts), self._images_sent[agent]),
             )
         )
         return reply
@@ -194,11 +200,14 @@ class Run:
         self._asked[call.scope.branch, key] += 1
         occurrence = self._asked[call.scope.branch, key]
         name = f"{self.job.purpose} {call.scope.branch} {key} {occurrence}"
+        if self.job.task.files:
+            # A paid reply may name a file by its full path, which is false once the folder moves.
+            name += f" {blobs.digest(str(self.job.media))}"
         live = await self._parent.ask_live(self, call, name)
         if not live.ok:
             detail = f"A model call failed: {live.explain()}"
             raise self.halt(Outcome.OUTAGE, detail, fatal=live.hopeless)
-        return "live", json.loads(live.body)
+        return "live", self.masks.hide(json.loads(live.body))
 
     def _vet(self, call: ModelCall, parts: list[object], action: Action, filtered: bool) -> None:
         if filtered:

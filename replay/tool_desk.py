@@ -1,6 +1,7 @@
 """Matches a run's tool calls with the tape's, and records their results."""
 
 import json
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from misstep.data.attempts import Outcome
@@ -49,8 +50,9 @@ class ToolDesk:
     async def end(self, ticket: Ticket, real: Observation | None) -> None:
         run, recorded = self._run, ticket.recorded
         if real:
-            hide = run.secrets.hide
-            real = Observation(hide(real.output), real.error, hide(real.payload), real.steers)
+            hide = run.masks.hide
+            links = tuple(map(hide, real.links))
+            real = replace(real, output=hide(real.output), payload=hide(real.payload), links=links)
             self._compare(ticket, real)
             ticket.steers |= real.steers
         if recorded:
@@ -76,6 +78,7 @@ class ToolDesk:
                 output=shown.output,
                 error=shown.error,
                 payload=shown.payload,
+                images=shown.images,
             )
         )
 
@@ -94,7 +97,7 @@ class ToolDesk:
         if asked := self._claim_call(use):
             step, agent, inner = asked[0], steps[asked[0]].agent, f"{inner}#{asked[1]}"
         arguments = json.dumps(use.arguments, ensure_ascii=False, default=repr)
-        hidden = self._run.secrets.hide(arguments)
+        hidden = self._run.masks.hide(arguments)
         steers = self.gate.steers(use.name)
         return Ticket(use, hidden, scope, waiter, agent, step, inner, steers, bool(asked))
 
@@ -142,7 +145,7 @@ class ToolDesk:
             if ticket.show_recorded:
                 self.gate.note_ids(recorded, real.output)
             same = recorded.error == real.error and alike(recorded.output, real.output)
-            if not same:
+            if not same or recorded.images != real.images:
                 self.changed[name, recorded.started] = real.output
 
     def _error_is_unexplained(self, ticket: Ticket) -> bool:

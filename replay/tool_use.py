@@ -1,9 +1,12 @@
 """One use of a tool, as adapters and the engine tell each other of it."""
 
+import json
 from dataclasses import dataclass
 
 from pydantic import JsonValue
 
+from misstep.data.inline import image_at, marked_in
+from misstep.data.records import Image
 from misstep.data.tape import ToolRun
 from misstep.replay.scope import Scope
 from misstep.replay.waiting import Waiter
@@ -30,6 +33,14 @@ class Observation:
     payload: JsonValue = None
     steers: bool = False
     """The result is a handoff."""
+    links: tuple[str, ...] = ()
+    """The addresses of images that the result only links to."""
+
+    @property
+    def images(self) -> tuple[Image, ...]:
+        """Once the data of its images has been taken out."""
+        linked = filter(None, map(image_at, dict.fromkeys(self.links)))
+        return (*marked_in(self.output + json.dumps(self.payload)), *linked)
 
 
 @dataclass

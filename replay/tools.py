@@ -103,7 +103,7 @@ class _Call(Generic[T]):
     def result(self) -> T:
         ticket = self.ticket
         if ticket.show_recorded and ticket.recorded and ticket.scope.run:
-            return self._results.rebuild(ticket.scope.run.secrets.restore(ticket.recorded.payload))
+            return self._results.rebuild(ticket.scope.run.masks.restore(ticket.recorded.payload))
         if self._error:
             raise self._error
         return self.value

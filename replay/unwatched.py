@@ -58,5 +58,6 @@ def _result_in(prompts: Iterable[Prompt], step: Step, call: ToolCall) -> ToolRun
                     step=step.index,
                     kind="unwatched",
                     output=message.text,
+                    images=message.images,
                 )
     return None
