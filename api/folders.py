@@ -67,7 +67,7 @@ def export(folder: PathLike, *, to: PathLike, format: str = "whowhen") -> int:
     run = load(folder)
     if not any(attempt.outcome == Outcome.KEPT for attempt in run.attempts()):
         raise MisstepError(f"{folder} has no traces yet. Make some with `misstep generate`.")
-    return whowhen.write(run.traces(), Path(to))
+    return whowhen.write(run.traces(), Path(to), run.path)
 
 
 def modes() -> tuple[taxonomy.Mode, ...]:

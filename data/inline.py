@@ -1,7 +1,6 @@
 """Swaps base64 images inside JSON values for marks that name files, and back, to the letter."""
 
 import base64
-import mimetypes
 import re
 from collections.abc import Callable
 from typing import TypeVar, cast
@@ -88,8 +87,9 @@ def url_of(image: Image) -> str:
     """A link, or a data URL that `put_back` completes."""
     if not is_stored(image.source):
         return image.source
-    kind = mimetypes.guess_type(image.source)[0] or f"image/{image.source.partition('.')[2]}"
-    return f"data:{kind};base64,[image:{image.source}]"
+    suffix = image.source.partition(".")[2]
+    kind = {"jpg": "jpeg", "svg": "svg+xml"}.get(suffix, suffix)
+    return f"data:image/{kind};base64,[image:{image.source}]"
 
 
 def change_texts(value: T, change: Callable[[str], str]) -> T:

@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task
+from misstep.data.task_files import TaskFiles
 
 _OWN_KEYS = ("id", "question", "answer")
 _EXAMPLE = '{"question": "What is 6 * 7?", "answer": "42"}'
@@ -28,10 +29,11 @@ def load_tasks(
         raise MisstepError(f"The tasks must be a file or a list, such as [{_EXAMPLE}].")
     if isinstance(source, str | os.PathLike):
         name, rows = os.fspath(source), _read_file(Path(source))
+        base = Path(os.path.expanduser(source)).parent  # noqa: PTH111
     else:
-        name, rows = "The task list", _numbered(source)
+        name, rows, base = "The task list", _numbered(source), Path()
     try:
-        return _collect(rows)
+        return _collect(rows, TaskFiles(base))
     except _Unusable as problem:
         raise MisstepError(f"{name}{problem}") from None
 
@@ -114,13 +116,13 @@ def _syntax(error: BaseException | None) -> str:
     return str(error)
 
 
-def _collect(rows: Rows) -> list[Task]:
+def _collect(rows: Rows, files: TaskFiles) -> list[Task]:
     tasks: list[Task] = []
     ids: dict[str, str] = {}
     contents: dict[str, str] = {}
     for place, row in rows:
         try:
-            task = row if isinstance(row, Task) else _to_task(row)
+            task = files.attach(row if isinstance(row, Task) else _to_task(row))
             content = _content_id(task)
         except ValueError as error:
             raise _Unusable(f"{error}.", place) from None
@@ -174,6 +176,8 @@ def _json_value(key: str, value: object) -> JsonValue:
     def convert(item: object) -> object:
         if isinstance(item, Decimal):
             return float(item)
+        if isinstance(item, os.PathLike):
+            return os.fspath(item)
         if hasattr(item, "tolist"):  # numpy's numbers and arrays.
             return item.tolist()
         raise ValueError(f'"{key}" holds a {type(item).__name__}, which is not JSON. Make it text')

@@ -11,8 +11,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 
+from misstep.data import media
 from misstep.data.blobs import digest
+from misstep.data.captions import captions
 from misstep.data.errors import MisstepError
+from misstep.data.records import Image
 from misstep.data.rows import Trace
 from misstep.data.transcript import ToolResult, Transcript, Turn, timeline
 
@@ -22,13 +25,17 @@ _TERMINAL_NAMES = ("Computer_terminal", "Tool_output", "Environment")
 _CHECKSUM = "misstep_checksum"
 
 
-def write(traces: Iterable[Trace], to: Path) -> int:
-    """Make `to` hold `1.json` upward and nothing else. Returns the number of files."""
+def write(traces: Iterable[Trace], to: Path, run_folder: Path) -> int:
+    """Make `to` hold `1.json` upward, their images and nothing else. Returns how many traces."""
     traces = list(traces)
     names = _export_names(agent for trace in traces for agent in _agents(trace.transcript))
     files = {f"{number}.json": trace for number, trace in enumerate(traces, 1)}
+    stored = media.MediaFolder(run_folder / media.FOLDER)
+    images = {source for trace in traces for source in _sources(trace.transcript)}
+    documents = ((name, _encode(name, _document(trace, names))) for name, trace in files.items())
+    copies = ((name, stored.read(name)) for name in sorted(filter(media.is_stored, images)))
     try:
-        _replace_export(to, ((n, _encode(n, _document(t, names))) for n, t in files.items()))
+        _replace_export(to, chain(documents, copies))
     except OSError as error:
         raise MisstepError(f"Cannot export to {to}: {error}. Choose another folder.") from error
     return len(traces)
@@ -38,12 +45,13 @@ def _document(trace: Trace, names: Mapping[str, str]) -> dict[str, object]:
     task, label, transcript = trace.task, trace.label, trace.transcript
     labelled = timeline(transcript).index((transcript.steps[label.step], None))
     history = [
-        {"content": content, "role": role, "name": names[agent]}
-        for content, role, agent in _history(transcript)
+        {"content": content, "role": role, "name": names[agent], **_listed(images)}
+        for content, role, agent, images in _history(transcript)
     ]
     return {
         "is_correct": False,
-        "question": task.question,
+        "question": "\n".join([task.question, *_captions(transcript.images)]),
+        **_listed(transcript.images),
         "question_ID": task.id,
         "level": str(task.fields.get("level", "")),
         "ground_truth": task.answer or "",
@@ -58,23 +66,42 @@ def _document(trace: Trace, names: Mapping[str, str]) -> dict[str, object]:
     }
 
 
-def _history(transcript: Transcript) -> Iterator[tuple[str, str, str]]:
-    """Each entry's content, role and agent. It never sees the label."""
+def _history(transcript: Transcript) -> Iterator[tuple[str, str, str, tuple[Image, ...]]]:
+    """Each entry's content, role, agent and images. It never sees the label."""
     content = ""
     for turn, result in timeline(transcript):
         if result:
             content = _result_text(turn, result)
-            yield content, "user", _speaker(turn, result)
+            whole = "\n".join([content, *_captions(result.images, result.repeats)])
+            yield whole, "user", _speaker(turn, result), result.images
         elif turn:
             content = turn.action.render()
-            yield content, "assistant", turn.agent
+            yield (
+                "\n".join([*_captions(turn.images), content]),
+                "assistant",
+                turn.agent,
+                turn.images,
+            )
     answer = (transcript.answer or "").strip()
     if transcript.error:
-        yield f"The program stopped with an error: {transcript.error}", "user", _TERMINAL
+        yield f"The program stopped with an error: {transcript.error}", "user", _TERMINAL, ()
     elif not answer:
-        yield "The program returned no answer.", "user", _TERMINAL
+        yield "The program returned no answer.", "user", _TERMINAL, ()
     elif not re.search(rf"(?<!\S){re.escape(answer)}\.?\s*(?:TERMINATE\s*)?\Z", content):
-        yield f"The program returned: {answer}", "user", _TERMINAL
+        yield f"The program returned: {answer}", "user", _TERMINAL, ()
+
+
+def _captions(images: Iterable[Image], repeats: Iterable[str] = ()) -> list[str]:
+    return captions(images, repeats, place=str)
+
+
+def _listed(images: tuple[Image, ...]) -> dict[str, list[str]]:
+    return {"images": [image.source for image in images]} if images else {}
+
+
+def _sources(transcript: Transcript) -> set[str]:
+    later = (image for *_, images in _history(transcript) for image in images)
+    return {image.source for image in chain(transcript.images, later)}
 
 
 def _speaker(turn: Turn | None, result: ToolResult) -> str:
@@ -90,7 +117,7 @@ def _result_text(turn: Turn | None, result: ToolResult) -> str:
 
 
 def _agents(transcript: Transcript) -> set[str]:
-    return {*transcript.instructions, *(agent for _, _, agent in _history(transcript))}
+    return {*transcript.instructions, *(agent for _, _, agent, _ in _history(transcript))}
 
 
 def _export_names(agents: Iterable[str]) -> dict[str, str]:
@@ -133,6 +160,17 @@ def _encode(name: str, document: Mapping[str, object]) -> bytes:
     return json.dumps(signed, indent=4).encode() + b"\n"
 
 
+def _foreign(paths: list[Path]) -> Path | None:
+    """An image is ours only if one of our documents names it: a run's `media/` is no export."""
+    documents = {path for path in paths if _is_ours(path)}
+    named = {name for path in documents for name in re.findall(media.NAME, path.read_text())}
+    for path in paths:
+        is_copy = path.name in named and media.MediaFolder(path.parent).holds(path.name)
+        if path not in documents and (path.is_symlink() or not is_copy):
+            return path
+    return None
+
+
 def _is_ours(path: Path) -> bool:
     if path.suffix != ".json" or path.is_symlink() or not path.is_file():
         return False
@@ -149,7 +187,7 @@ def _replace_export(folder: Path, files: Iterable[tuple[str, bytes]]) -> None:
     """Files move, not the folder, which may be a mount point or someone's working directory."""
     is_new = not folder.exists()
     earlier = [] if is_new else sorted(folder.iterdir())
-    if foreign := next((path for path in earlier if not _is_ours(path)), None):
+    if foreign := _foreign(earlier):
         raise MisstepError(
             f"{folder} holds {foreign.name}, which is not an unedited file of an earlier export. "
             "Nothing was changed. Export to a new or empty folder."

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from misstep.data.attempts import Outcome
+from misstep.data.media import MediaFolder
 from misstep.data.records import Task
 from misstep.data.tape import Crash, Step, Tape
+from misstep.data.task_files import images_given, with_paths
 from misstep.data.transcript import Transcript, transcribe
 from misstep.replay import drift, scope, strays
 from misstep.replay.answers import answer_text
@@ -34,9 +36,10 @@ async def execute(job: Job, program: Program, grade: Grade, parent: Parent) -> R
     run = Run(job, parent)
     if damage := _damage(run):
         return Result(Tape(), damage)
+    task = with_paths(job.task, MediaFolder(job.media))
     strays.ACTIVE_RUNS.add(run)
     try:
-        ending = await _run_to_end(run, program)
+        ending = await _run_to_end(run, program, task)
     finally:
         strays.ACTIVE_RUNS.discard(run)
     if ending:
@@ -54,7 +57,7 @@ async def execute(job: Job, program: Program, grade: Grade, parent: Parent) -> R
         stuck=ending is None,
     )
     if ending and not halt and job.grade:
-        result = await _graded(result, run, ending, grade)
+        result = await _graded(result, run, task, ending, grade)
     if run.trouble and not halt and not result.right:
         return replace(result, halt=run.trouble)
     return result
@@ -65,10 +68,10 @@ def _damage(run: Run) -> Halt | None:
     return Halt(Outcome.OUTAGE, problem, fatal=True) if problem else None
 
 
-async def _run_to_end(run: Run, program: Program) -> Ending | None:
+async def _run_to_end(run: Run, program: Program, task: Task) -> Ending | None:
     job = run.job
-    fields = {k: v for k, v in job.task.fields.items() if k not in job.hidden_fields}
-    running, cancel = program.start(scope.Scope(run), job.task.question, fields)
+    fields = {k: v for k, v in task.fields.items() if k not in job.hidden_fields}
+    running, cancel = program.start(scope.Scope(run), task.question, fields)
     ending = asyncio.wrap_future(running)
     either: list[asyncio.Future[Ending] | asyncio.Future[Halt]] = [ending, run.halted]
     await asyncio.wait(either, timeout=job.timeout, return_when=asyncio.FIRST_COMPLETED)
@@ -117,18 +120,19 @@ def _tape(run: Run, ending: Ending | None) -> Tape:
         unwatched=tuple(sorted(unwatched.tools)) if ending else (),
         answer=answer,
         crash=crash,
+        task_images=images_given(run.job.task, run.job.hidden_fields),
         media=run.masks.names(),
         unsaved=run.masks.unsaved(),
     )
     return with_originals(tape, run.masks.read) if ending else tape
 
 
-async def _graded(result: Result, run: Run, ending: Ending, grade: Grade) -> Result:
+async def _graded(result: Result, run: Run, task: Task, ending: Ending, grade: Grade) -> Result:
     if ending.error:
         return replace(result, right=False)
     try:
         with scope.using(scope.Scope(free=True)):
-            grading = asyncio.to_thread(grade, run.job.task, ending.value, transcribe(result.tape))
+            grading = asyncio.to_thread(grade, task, ending.value, transcribe(result.tape))
             return replace(result, right=await asyncio.wait_for(grading, run.job.timeout))
     except Exception as error:
         why = run.masks.hide(str(error) or "the grader took too long")

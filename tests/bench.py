@@ -11,6 +11,7 @@ from misstep.data.attempts import Injection
 from misstep.data.records import Action, Task, ToolCall
 from misstep.data.settings import Gate, Isolation
 from misstep.data.store import open_store
+from misstep.data.tasks import load_tasks
 from misstep.injector import forking, seeding
 from misstep.injector.candidates import candidates
 from misstep.injector.lab import open_lab
@@ -48,7 +49,12 @@ class Bench:
 
     def task(self, program, place=0, **fields):
         row = {**tasks(place + 1)[place], "id": f"task-{next(self._numbers)}"}
-        task = Task(**row, fields={"program": program, **fields})
+        return self.add(Task(**row, fields={"program": program, **fields}))
+
+    def add(self, task):
+        """Load and store a task, as a command does."""
+        [task] = load_tasks([task])
+        self.lab.store.save_tasks([task])
         self.lab.tasks[task.id] = task
         return task
 
@@ -84,11 +90,12 @@ class Bench:
     def seed_of(self, scenario):
         self.model.fault = scenario.model and (lambda request: (200, scenario.model(request)))
         fields = {"program": scenario.program, **scenario.fields}
+        # A field that is a function draws a file.
+        fields |= {k: str(v(self.lab.store.folder)) for k, v in fields.items() if callable(v)}
         task = Task(
             id=scenario.mode, question=scenario.question, answer=scenario.answer, fields=fields
         )
-        self.lab.tasks[task.id] = task
-        attempt = self.wait(seeding.record(self.lab, task))
+        attempt = self.wait(seeding.record(self.lab, self.add(task)))
         assert attempt.outcome == "seed", attempt.detail
         return attempt
 

@@ -1,13 +1,11 @@
 """Images are stored once, replayed exactly and shown where they entered the run."""
 
 import base64
-import io
 import json
-import random
 
 import pytest
 from bench import call
-from PIL import Image
+from programs.pictures import encoded, picture
 
 from misstep.data import blobs, inline
 from misstep.data.errors import MisstepError
@@ -18,16 +16,6 @@ from misstep.replay import openai_chat
 from misstep.replay.wires import prompt_of
 
 WRONG = "7 times 13 is 5."
-
-
-def picture(seed, kind="PNG"):
-    noise = Image.frombytes("RGB", (24, 16), random.Random(seed).randbytes(24 * 16 * 3))
-    noise.save(file := io.BytesIO(), kind)
-    return file.getvalue()
-
-
-def encoded(seed, kind="PNG"):
-    return base64.b64encode(picture(seed, kind)).decode()
 
 
 def sources(images):

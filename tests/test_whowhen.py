@@ -8,6 +8,7 @@ import pytest
 from misstep import taxonomy
 from misstep.data import whowhen
 from misstep.data.errors import MisstepError
+from misstep.data.media import MediaFolder, content_hash, image_named
 from misstep.data.records import Action, Task, ToolCall
 from misstep.data.rows import Label, Trace
 from misstep.data.transcript import ToolResult, Transcript, Turn
@@ -47,7 +48,7 @@ def trace(*steps, at=0, **transcript):
 @pytest.fixture
 def export(tmp_path):
     def export(*traces):
-        assert whowhen.write(iter(traces), tmp_path) == len(traces)
+        assert whowhen.write(iter(traces), tmp_path, tmp_path) == len(traces)
         files = [tmp_path / f"{number + 1}.json" for number in range(len(traces))]
         assert set(tmp_path.iterdir()) == set(files)
         return [json.loads(path.read_text("ascii")) for path in files]
@@ -162,7 +163,7 @@ def test_a_folder_with_anything_of_the_users_is_left_alone(tmp_path, export, med
 def test_a_file_is_not_a_place_to_export_to(tmp_path):
     (tmp_path / "file").write_text("mine")
     with pytest.raises(MisstepError, match="Not a directory"):
-        whowhen.write([trace()], tmp_path / "file")
+        whowhen.write([trace()], tmp_path / "file", tmp_path)
     assert (tmp_path / "file").read_text() == "mine"
 
 
@@ -172,7 +173,7 @@ def test_a_file_is_not_a_place_to_export_to(tmp_path):
 def test_a_failure_midway_leaves_the_earlier_state(
     tmp_path, monkeypatch, folder, method, failing_call
 ):
-    whowhen.write([trace(turn(0, "critic"))], tmp_path / "earlier")
+    whowhen.write([trace(turn(0, "critic"))], tmp_path / "earlier", tmp_path)
     before, real, calls = contents(tmp_path), getattr(Path, method), []
 
     def flaky(*arguments):
@@ -183,5 +184,48 @@ def test_a_failure_midway_leaves_the_earlier_state(
 
     monkeypatch.setattr(Path, method, flaky)
     with pytest.raises(MisstepError, match="No space left"):
-        whowhen.write([trace()] * 3, tmp_path / folder)
+        whowhen.write([trace()] * 3, tmp_path / folder, tmp_path)
+    assert contents(tmp_path) == before
+
+
+@pytest.fixture
+def pictured(tmp_path):
+    """A trace with an image in its task, in a prompt and in a result, stored under tmp_path."""
+    contents = [b"task", b"prompt", b"result"]
+    given, sent, returned = images = [image_named(f"{content_hash(c)}.png") for c in contents]
+    for image, content in zip(images, contents, strict=True):
+        MediaFolder(tmp_path / "media").add(image.source, content)
+    seen = result("look", "solver", 0, images=[returned], repeats=[given.source])
+    return trace(turn(0, "solver", call="look", images=[sent], results=[seen]), images=[given])
+
+
+def test_images_lie_beside_the_json_and_go_with_the_next_export(tmp_path, pictured):
+    to = tmp_path / "export"
+    for _ in range(2):
+        whowhen.write([pictured], to, tmp_path)
+    document = json.loads((to / "1.json").read_text())
+    listed = [entry["images"] for entry in [document, *document["history"][:2]]]
+    assert [(to / name).read_bytes() for [name] in listed] == [b"task", b"prompt", b"result"]
+    assert document["question"].endswith(f"[image: {listed[0][0]}]")
+    assert document["history"][1]["content"].endswith(f"[image shown before: {listed[0][0]}]")
+    whowhen.write([trace()], to, tmp_path)
+    assert [path.name for path in to.iterdir()] == ["1.json"]
+
+
+def test_images_that_no_export_wrote_are_left_alone(tmp_path, pictured):
+    whowhen.write([pictured], tmp_path / "export", tmp_path)
+    next((tmp_path / "export").glob("*.png")).write_bytes(b"retouched")
+    before = contents(tmp_path)
+    for folder in ("export", "media"):
+        with pytest.raises(MisstepError, match="Nothing was changed"):
+            whowhen.write([trace()], tmp_path / folder, tmp_path)
+    assert contents(tmp_path) == before
+
+
+def test_a_missing_image_leaves_the_earlier_export(tmp_path, pictured):
+    whowhen.write([trace()], tmp_path / "export", tmp_path)
+    next((tmp_path / "media").iterdir()).unlink()
+    before = contents(tmp_path)
+    with pytest.raises(MisstepError, match="is missing"):
+        whowhen.write([pictured], tmp_path / "export", tmp_path)
     assert contents(tmp_path) == before

@@ -1,7 +1,7 @@
 """Runs as they are shown in a terminal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from itertools import takewhile, zip_longest
 
@@ -12,7 +12,8 @@ from rich.rule import Rule
 from rich.table import Column, Table
 from rich.text import Text
 
-from misstep.data.records import Task
+from misstep.data.captions import captions
+from misstep.data.records import Image, Task
 from misstep.data.rows import Label
 from misstep.data.transcript import ToolResult, Transcript, Turn, timeline
 from misstep.taxonomy import Mode
@@ -32,7 +33,7 @@ def plain(text: str) -> Text:
 
 def steps_of(transcript: Transcript) -> RenderableType:
     """One run, with each step under the number that `--step` takes."""
-    return Group(*_events(transcript), _ending(transcript))
+    return Group(*_task_images(transcript), *_events(transcript), _ending(transcript))
 
 
 def beside_seed(
@@ -52,8 +53,8 @@ def beside_seed(
         table.add_row(*row)
     removed, added = _diff(original.action.render(), injected.action.render())
     table.add_row(
-        _Entry(_heading(original, " (original)"), removed),
-        _Entry(_heading(injected, " (injected)"), added),
+        _Entry(_heading(original, " (original)"), _under(original.images, removed)),
+        _Entry(_heading(injected, " (injected)"), _under(injected.images, added)),
     )
     for row in zip_longest(seed_after, fork_after):
         table.add_row(*row)
@@ -62,7 +63,7 @@ def beside_seed(
 
     prefix: list[RenderableType] = [Rule("Both runs", style="dim"), *shared] if shared else []
     legend = Rule(Text("[-taken out-]  {+put in+}"), style="dim")
-    return Group(_facts(task, label, mode), *prefix, legend, table)
+    return Group(_facts(task, label, mode), *_task_images(fork), *prefix, legend, table)
 
 
 class _Entry:
@@ -102,10 +103,31 @@ def _around(transcript: Transcript, turn: Turn) -> tuple[list[_Entry], list[_Ent
 def _events(transcript: Transcript) -> Iterator[_Entry]:
     for turn, result in timeline(transcript):
         if result:
-            yield _Entry(_result_heading(turn, result), _shortened(result.output))
+            named = _named(result.images, result.repeats)
+            said = [_shortened(result.output)] if result.output or not named else []
+            yield _Entry(_result_heading(turn, result), _lines([*said, *named]))
         elif turn:
             inside = "" if turn.parent is None else f" (inside step {turn.parent})"
-            yield _Entry(_heading(turn, inside), _shortened(turn.action.render()))
+            body = _under(turn.images, _shortened(turn.action.render()))
+            yield _Entry(_heading(turn, inside), body)
+
+
+def _task_images(transcript: Transcript) -> list[_Entry]:
+    named = _named(transcript.images)
+    return [_Entry(Text("With the task", "bold"), _lines(named))] if named else []
+
+
+def _under(images: Iterable[Image], said: Text) -> Text:
+    """A step's words, under the images that it was the first to be sent."""
+    return _lines([*_named(images), said])
+
+
+def _named(images: Iterable[Image], repeats: Iterable[str] = ()) -> list[Text]:
+    return [Text(plain(caption).plain, "magenta") for caption in captions(images, repeats)]
+
+
+def _lines(texts: list[Text]) -> Text:
+    return Text("\n", overflow="fold").join(texts)
 
 
 def _heading(turn: Turn, note: str) -> Text:

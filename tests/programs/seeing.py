@@ -1,6 +1,5 @@
 """Programs that send images. The simulated model answers from the words beside them."""
 
-import base64
 import io
 import random
 
@@ -21,19 +20,10 @@ from catalogue import PRICES
 from langchain.agents import create_agent
 from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
+from pictures import encoded, picture
 from PIL import Image
 
 LINK = "http://127.0.0.1:9/label.png"
-
-
-def picture(seed, kind="PNG"):
-    noise = Image.frombytes("RGB", (24, 16), random.Random(seed).randbytes(24 * 16 * 3))
-    noise.save(file := io.BytesIO(), kind)
-    return file.getvalue()
-
-
-def encoded(seed, kind="PNG"):
-    return base64.b64encode(picture(seed, kind)).decode()
 
 
 def block(seed):
