@@ -141,7 +141,7 @@ class ToolDesk:
         recorded, name = ticket.recorded, ticket.use.name
         if ticket.outage or (real.error and self._error_is_unexplained(ticket)):
             self._run.trouble = Halt(Outcome.OUTAGE, f"The tool {name} failed: {real.output[:300]}")
-        if recorded and recorded.kind == "tool":
+        if recorded and recorded.kind == "tool" and not self.gate.holds_the_step(recorded):
             if ticket.show_recorded:
                 self.gate.note_ids(recorded, real.output)
             same = recorded.error == real.error and alike(recorded.output, real.output)

@@ -39,14 +39,13 @@ class ToolGate:
 
     def decide(self, ticket: Ticket, recorded: ToolRun | None) -> None:
         run, name = self._run, ticket.use.name
-        job, seed = run.job, run.seed
+        job = run.job
         in_prefix = recorded is not None and recorded.started < run.horizon
         ticket.recorded = recorded if in_prefix else None
         if ticket.steers or ticket.use.inert:
             return
-        wanted = job.swap.step if job.swap else job.lend_at
-        holds_step = wanted is not None and recorded in seed.enclosing(seed.steps[wanted])
-        on_tape = recorded is not None and recorded.payload is not None and not holds_step
+        has_result = recorded is not None and recorded.payload is not None
+        on_tape = has_result and not self.holds_the_step(recorded)
         if job.gate.allows(name):
             pure = job.gate.is_pure(name)
             if not in_prefix and not pure:
@@ -59,6 +58,12 @@ class ToolGate:
             self._withheld = recorded
         else:
             raise self._set_aside(name)
+
+    def holds_the_step(self, recorded: ToolRun | None) -> bool:
+        """Whether the step that is swapped or lent is a model call inside this tool."""
+        job, seed = self._run.job, self._run.seed
+        index = job.swap.step if job.swap else job.lend_at
+        return index is not None and recorded in seed.enclosing(seed.steps[index])
 
     def note_ids(self, recorded: ToolRun, real_output: str) -> None:
         """A tool run again may hand out a new id, while the agent is shown the old one."""
