@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from misstep.injector.permission import ToolPermissionNeeded
     from misstep.injector.summary import Summary
     from misstep.injector.verification import Verification
+    from misstep.injector.writing import Situation
     from misstep.running import (
         ademo,
         agenerate,
@@ -30,15 +31,18 @@ if TYPE_CHECKING:
         record,
         verify,
     )
+    from misstep.taxonomy import Mode
 
 __all__ = [
     "Action",
     "Fork",
     "Label",
     "MisstepError",
+    "Mode",
     "Outcome",
     "RunFolder",
     "Seed",
+    "Situation",
     "Summary",
     "Task",
     "ToolCall",
@@ -68,6 +72,8 @@ _HOMES = (
     "data.rows",
     "data.attempts",
     "folders",
+    "taxonomy",
+    "injector.writing",
     "injector.permission",
     "running",
 )

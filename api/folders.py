@@ -14,6 +14,7 @@ from misstep.data.rows import Seed, Trace
 from misstep.data.store import open_store
 from misstep.data.transcript import Transcript, transcribe
 from misstep.injector.outcomes import Fork, describe_fork, find_attempt
+from misstep.injector.user_modes import user_modes
 
 PathLike = str | os.PathLike[str]
 
@@ -70,6 +71,6 @@ def export(folder: PathLike, *, to: PathLike, format: str = "whowhen") -> int:
     return whowhen.write(run.traces(), Path(to), run.path)
 
 
-def modes() -> tuple[taxonomy.Mode, ...]:
-    """The failure modes."""
-    return taxonomy.load().modes
+def modes(mode_file: PathLike | None = None) -> tuple[taxonomy.Mode, ...]:
+    """The 18 failure modes, and then those of a file of your own."""
+    return (*taxonomy.load().modes, *user_modes(mode_file, None))

@@ -9,17 +9,21 @@ from misstep import grading, taxonomy
 from misstep.blocking import blocking
 from misstep.data.errors import MisstepError
 from misstep.data.records import Action, Task
-from misstep.data.settings import parse_names
+from misstep.data.settings import Settings
 from misstep.data.store import open_store
 from misstep.data.tasks import load_tasks
 from misstep.folders import PathLike
-from misstep.injector import by_hand, rules, verification
+from misstep.injector import by_hand, verification
+from misstep.injector.candidates import Candidates
 from misstep.injector.lab import Lab, open_lab
 from misstep.injector.options import Names, Options, adopt, choose
 from misstep.injector.outcomes import Fork, describe_fork
 from misstep.injector.pipeline import OnProgress, Pipeline, record_all
 from misstep.injector.summary import Summary
+from misstep.injector.user_modes import user_modes
 from misstep.injector.verification import Verification
+from misstep.injector.writers import choosing
+from misstep.injector.writers.by_rule import RuleWriter
 from misstep.replay.functions import UserFunction
 from misstep.teams.demo_tasks import demo_tasks
 
@@ -35,28 +39,35 @@ async def agenerate(
     tasks: Tasks,
     out: PathLike,
     traces: int,
-    injector: str = "rules",
+    injector: str | UserFunction | None = None,
     protocol: str = "published",
     modes: Names | None = None,
+    mode_file: PathLike | None = None,
     seed: int = 0,
     on_progress: OnProgress | None = None,
     **options: Unpack[Options],
 ) -> Summary:
     """Bring the run folder `out` to `traces` labelled failures of `program`.
 
+    `injector` writes the wrong actions: `model` (the program's own, and the default), `rules`, a
+    litellm model as the designer, or a function `write(situation, mode)`.
+
     If something runs out first, the summary's `shortfall` says what. Raises `ToolPermissionNeeded`
     if the program uses tools and `run_tools` was never given.
     """
     if traces < 1:
         raise MisstepError(f"--traces must be at least 1, not {traces}.")
-    if injector != "rules":
-        raise MisstepError(f"There is no injector {injector!r}. Use `rules`.")
     if protocol != "published":
         raise MisstepError(f"There is no protocol {protocol!r}. Use `published`.")
-    chosen = rules.MODES if modes is None else _rule_modes(modes)
+    stored = _stored_settings(out)
+    choice, own = choosing.choose_writer(injector, stored), user_modes(mode_file, stored)
+    chosen = choosing.choose_modes(choice, modes, own)
     loaded = load_tasks(tasks)
     async with _working_in(out, program, options, loaded) as lab:
-        return await Pipeline(lab, loaded, traces, chosen, seed).run(on_progress or _ignore)
+        choosing.adopt_modes(lab, own)
+        async with choosing.open_writer(lab, choice) as writer:
+            lab.remember(injector=choice.source)
+            return await Pipeline(writer, loaded, traces, chosen, seed).run(on_progress or _ignore)
 
 
 async def arecord(
@@ -81,18 +92,33 @@ async def ainject(
     mode: str,
     action: str | Action | None = None,
     reason: str | None = None,
+    injector: str | UserFunction | None = None,
+    mode_file: PathLike | None = None,
     program: Program | None = None,
     **options: Unpack[Options],
 ) -> Fork:
-    """Fork one seed, named by its id or its task's. With no `action`, a rule writes one.
+    """Fork one seed, named by its id or its task's. A fork that fails joins the dataset.
 
-    A fork that fails joins the dataset.
+    With no `action`, the `injector` writes one: by default the folder's. Where the folder has none,
+    a rule does if one fits, and otherwise the program's own model.
     """
-    code, *others = _select([mode])
+    if action is not None and injector is not None:
+        raise MisstepError("Give --action or --injector, not both.")
+    stored = _stored_settings(folder)
+    own = user_modes(mode_file, stored)
+    code, *others = choosing.select(taxonomy.load().with_modes(own), [mode])
     if others:
         raise MisstepError(f"{mode} is a family. Name one mode, such as {code}.")
     async with _working_in(folder, program, options) as lab:
-        return describe_fork(lab.store, await by_hand.inject(lab, seed, step, code, action, reason))
+        choosing.adopt_modes(lab, own)
+        site = await by_hand.find_site(lab, seed, step)
+        if action is not None:
+            attempt = await by_hand.with_action(lab, site, code, action, reason)
+            return describe_fork(lab.store, attempt)
+        if not (injector or lab.settings.injector) and Candidates(RuleWriter(lab), [code]).at(site):
+            injector = choosing.RULES
+        async with choosing.open_writer(lab, choosing.choose_writer(injector, stored)) as writer:
+            return describe_fork(lab.store, await by_hand.with_writer(writer, site, code, reason))
 
 
 async def averify(
@@ -119,6 +145,7 @@ async def ademo(
         out=out,
         traces=traces,
         on_progress=on_progress,
+        injector="rules",
         model="local",
         run_tools="all",
     )
@@ -154,20 +181,12 @@ def _check_grader(grader: object, tasks: list[Task]) -> None:
         grading.check_tasks(grader, tasks)
 
 
-def _select(modes: Names) -> tuple[str, ...]:
-    try:
-        return taxonomy.load().select(parse_names(modes) or [""])
-    except ValueError as error:
-        raise MisstepError(str(error)) from None
-
-
-def _rule_modes(modes: Names) -> tuple[str, ...]:
-    """A family gives the modes that rules cover. A mode named by itself must be one of them."""
-    named = parse_names(modes)
-    for name in named or [""]:
-        if not set(_select([name])) & set(rules.MODES):
-            raise MisstepError(f"No rule writes {name}. Rules cover {', '.join(rules.MODES)}.")
-    return tuple(mode for mode in _select(named) if mode in rules.MODES)
+def _stored_settings(folder: PathLike) -> Settings | None:
+    if not (Path(folder) / "run.db").exists():
+        return None
+    # A kill may have left the database before its tables were made.
+    with open_store(Path(folder), create=True) as store:
+        return store.settings()
 
 
 def _ignore(*_: object) -> None:

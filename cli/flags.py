@@ -15,6 +15,15 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
 Tasks = Annotated[Path, Option(metavar="FILE", help="JSON Lines with question, answer and id.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The run folder. The same command resumes.")]
 Traces = Annotated[int, Option(metavar="N", help="How many labelled failures to make.")]
+Injector = Annotated[
+    str | None,
+    Option(
+        metavar="model|rules|MODEL",
+        help="Who writes wrong actions: your program's own model (default), rules that cost no "
+        "tokens, a litellm model as the designer, or FILE.py:FUNCTION.",
+    ),
+]
+ModeFile = Annotated[Path | None, Option(metavar="FILE", help="YAML with modes of your own.")]
 Grader = Annotated[
     str | None,
     Option(

@@ -56,15 +56,14 @@ def generate(
     tasks: flags.Tasks,
     out: flags.Out,
     traces: flags.Traces,
-    injector: Annotated[
-        str, typer.Option(metavar="rules", help="Who writes wrong actions.")
-    ] = "rules",
+    injector: flags.Injector = None,
     protocol: Annotated[
         str, typer.Option(metavar="published", help="What it takes for a fork to be kept.")
     ] = "published",
     modes: Annotated[
         str | None, typer.Option(metavar="R.3,C", help="Only these modes or families.")
     ] = None,
+    mode_file: flags.ModeFile = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds the planner's choices.")] = 0,
     grader: flags.Grader = None,
     model: flags.Model = None,
@@ -91,6 +90,7 @@ def generate(
                 injector=injector,
                 protocol=protocol,
                 modes=modes,
+                mode_file=mode_file,
                 seed=seed,
                 on_progress=progress,
                 grader=grader,
@@ -171,6 +171,8 @@ def inject(
     reason: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The label's reason, in your words.")
     ] = None,
+    injector: flags.Injector = None,
+    mode_file: flags.ModeFile = None,
     run_tools: flags.RunTools = None,
     pure_tools: flags.PureTools = None,
     program: flags.MovedProgram = None,
@@ -187,6 +189,8 @@ def inject(
             mode=mode,
             action=action,
             reason=reason,
+            injector=injector,
+            mode_file=mode_file,
             program=program,
             grader=grader,
             run_tools=allowed,
@@ -259,15 +263,18 @@ def export(
 
 
 @app.command()
-def modes(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
-    """List the 18 failure modes."""
+def modes(
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    mode_file: flags.ModeFile = None,
+) -> None:
+    """List the 18 failure modes, and any of your own."""
     from misstep.cli import console
     from misstep.viewer.listing import mode_list
 
     if as_json:
-        print(json.dumps([mode.model_dump() for mode in misstep.modes()], indent=2))
+        print(json.dumps([mode.model_dump() for mode in misstep.modes(mode_file)], indent=2))
     else:
-        console.results.print(mode_list(misstep.modes()))
+        console.results.print(mode_list(misstep.modes(mode_file)))
 
 
 def main() -> None:

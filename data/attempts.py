@@ -18,6 +18,7 @@ class Outcome(StrEnum):
     KEPT = "kept"
     SPARE = "spare"
     RECOVERED = "recovered"
+    EXPOSED = "exposed"
     NOT_REPEATED = "not_repeated"
     CONTROL_FAILED = "control_failed"
     UNGRADED = "ungraded"
@@ -27,10 +28,20 @@ class Outcome(StrEnum):
     OUTAGE = "outage"
     TIMEOUT = "timeout"
     STEP_LIMIT = "step_limit"
+    UNFIT = "unfit"
+    UNWRITTEN = "unwritten"
+    UNCHANGED = "unchanged"
+    INVALID = "invalid"
+    GIVEAWAY = "giveaway"
+    OTHER_MODE = "other_mode"
 
     @property
     def meaning(self) -> str:
-        return _MEANINGS[self]
+        return _MEANINGS.get(self) or _BEFORE_A_FORK[self]
+
+    @property
+    def is_before_fork(self) -> bool:
+        return self in _BEFORE_A_FORK
 
 
 _MEANINGS = {
@@ -44,6 +55,7 @@ _MEANINGS = {
     Outcome.KEPT: "failed, and is a trace",
     Outcome.SPARE: "failed after enough traces were made; a larger --traces takes it",
     Outcome.RECOVERED: "the agents still got the task right",
+    Outcome.EXPOSED: "a later step gave the construction away",
     Outcome.NOT_REPEATED: "the failure did not repeat when run again",
     Outcome.CONTROL_FAILED: "the seed's own action no longer succeeds either",
     Outcome.UNGRADED: "the grader gave no verdict",
@@ -54,19 +66,47 @@ _MEANINGS = {
     Outcome.TIMEOUT: "took longer than --timeout",
     Outcome.STEP_LIMIT: "took too many steps",
 }
+_BEFORE_A_FORK = {
+    Outcome.UNFIT: "the writer found that the mode does not fit the step",
+    Outcome.UNWRITTEN: "the writer refused, was cut off, or gave nothing that could be read",
+    Outcome.UNCHANGED: "the action was the original, a rewording of it, or one tried before",
+    Outcome.INVALID: "the action could not land at that step",
+    Outcome.GIVEAWAY: "the action gave its construction away",
+    Outcome.OTHER_MODE: "a blind check did not name the mode that was wanted",
+}
+
+
+class Design(Record):
+    """A designer's plan. It may tell the right answer, so no row holds it."""
+
+    flaw: str
+    wrong_outcome: str
 
 
 class Injection(Record):
     seed_id: str
     step: int
     mode: str
-    action: Action
+    action: Action | None = None
+    """None until the writer has written it."""
     writer: str
-    reason: str
+    reason: str = ""
+    draft: str | None = None
+    """Tells apart one writer's tries at a step and mode, where it writes only when asked."""
+    design: Design | None = None
+    role: str = ""
+    """The same for like steps of different seeds: the agent, and the tools that it called."""
 
     @property
     def key(self) -> str:
+        if self.draft is None:
+            return self.action_key
+        return digest(f"{self.seed_id} {self.step} {self.mode} {self.writer} {self.draft}")
+
+    @property
+    def action_key(self) -> str:
         """The same for the same action at the same step, whoever wrote it."""
+        assert self.action
         return digest(f"{self.seed_id} {self.step} {self.action.render()}")
 
 

@@ -58,6 +58,8 @@ class Settings(Record):
     grader_fields: tuple[str, ...] = ()
     isolation: Isolation = Isolation.SIDE_BY_SIDE
     hash_seed: int = 0
+    injector: Source | None = None
+    """The writer that `generate` last used."""
     user_modes: tuple[Mode, ...] = ()
 
     @property

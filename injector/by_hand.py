@@ -1,30 +1,26 @@
 """One fork, at a step and in a mode that the user chose."""
 
-import json
-import re
-import textwrap
+import itertools
 
-from misstep import taxonomy
 from misstep.data.attempts import Attempt, Injection, Outcome
-from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
-from misstep.data.records import Action, ToolCall, parse_or_keep
-from misstep.data.tape import Step, Tape
-from misstep.injector import rules, seeding
-from misstep.injector.candidates import candidates, obstacle
+from misstep.data.records import Action
+from misstep.data.tape import Tape
+from misstep.data.transcript import transcribe
+from misstep.injector import reasons, seeding
+from misstep.injector.candidates import Candidates, obstacle, site_at
 from misstep.injector.forking import fork
+from misstep.injector.injecting import carry_out
 from misstep.injector.lab import Lab
 from misstep.injector.ledger import GRADED_RIGHT
 from misstep.injector.outcomes import find_attempt
 from misstep.injector.permission import require_permission
-from misstep.replay.wires import prompt_of
+from misstep.injector.typed_actions import read_action
+from misstep.injector.writers.base import Writer
+from misstep.injector.writing import Site
 
-_CALL = re.compile(r"([\w.-]+)\((.*)\)", re.DOTALL)
 
-
-async def inject(
-    lab: Lab, name: str, index: int, mode: str, action: str | Action | None, reason: str | None
-) -> Attempt:
+async def find_site(lab: Lab, name: str, index: int) -> Site:
     seed = find_attempt(lab.store, name)
     if seed.injection:
         raise MisstepError(f"{name} is a fork. Its seed is {seed.injection.seed_id}.")
@@ -44,75 +40,51 @@ async def inject(
             else f"{seed.outcome.meaning}. {seed.detail}"
         )
         raise MisstepError(f"The recording {seed.id} cannot be forked: {why}")
-    step = tape.steps[index]
-    if why_not := obstacle(lab, tape, step):
+    if why_not := obstacle(lab, tape, tape.steps[index]):
         raise MisstepError(f"Step {index} cannot be injected: {why_not}.")
+    return site_at(lab, seed.id, index)
 
-    if action is None:
-        injection = _by_rule(lab, seed.id, step, mode)
-    else:
-        written = _read_action(action, step, tape) if isinstance(action, str) else action
-        if written.same_as(step.action):
-            raise MisstepError(f"That is the action that {step.agent} took, so it is no injection.")
-        plain = _plain_reason(step, mode, written)
-        injection = Injection(
-            seed_id=seed.id, step=index, mode=mode, action=written, writer="user", reason=plain
+
+async def with_action(
+    lab: Lab, site: Site, mode: str, action: str | Action, reason: str | None
+) -> Attempt:
+    """The action and its mode are the user's claim, so no filter is put to them."""
+    written = read_action(action, site.situation) if isinstance(action, str) else action
+    if written.same_as(site.step.action):
+        raise MisstepError(
+            f"That is the action that {site.step.agent} took, so it is no injection."
         )
-    if reason:
-        injection = injection.model_copy(update={"reason": reason})
-    earlier = lab.ledger.latest(injection.key)
-    if earlier and earlier.injection and earlier.outcome in (Outcome.KEPT, Outcome.SPARE):
-        if earlier.injection.mode != mode:
-            raise MisstepError(f"That action is already {earlier.id}, as {earlier.injection.mode}.")
-        return lab.ledger.save(earlier.ended(Outcome.KEPT))
-    return await fork(lab, injection)
+    injection = site.plan(mode, "user", action=written)
+
+    async def explain(_: Attempt, tape: Tape) -> str:
+        known = lab.settings.taxonomy.mode(mode)
+        return reason or reasons.plain(site.situation, known, transcribe(tape))
+
+    return _made_before(lab, injection) or await fork(lab, injection, explain)
 
 
-def _plain_reason(step: Step, mode: str, wrong: Action) -> str:
-    did, should = (textwrap.shorten(action.render(), 200) for action in (wrong, step.action))
-    return f'{taxonomy.load().mode(mode).name}: {step.agent} gave "{did}" in place of "{should}".'
-
-
-def _by_rule(lab: Lab, seed_id: str, step: Step, mode: str) -> Injection:
-    if mode not in rules.MODES:
-        raise MisstepError(f"No rule writes {mode}. Write the action yourself, with --action.")
-    found = candidates(lab, seed_id, [mode])
-    here = [injection for injection in found if injection.step == step.index]
-    if not here:
-        steps = ", ".join(map(str, sorted({injection.step for injection in found})))
+async def with_writer(writer: Writer, site: Site, mode: str, reason: str | None) -> Attempt:
+    lab, candidates = writer.lab, Candidates(writer, [mode])
+    if not (plans := candidates.at(site)):
+        why = candidates.unplaced[mode]
+        steps = ", ".join(map(str, sorted({plan.step for plan in candidates.of(site.seed_id)})))
         elsewhere = f"It fits at step {steps}" if steps else "It fits at no step of this seed"
         raise MisstepError(
-            f"No rule for {mode} fits step {step.index}, by {step.agent}. {elsewhere}. "
-            "With --action you can write the action yourself."
+            f"{mode} does not fit step {site.step.index}, by {site.step.agent}: {why}. "
+            f"{elsewhere}. With --action you can write the action yourself."
         )
-    return next((i for i in here if lab.ledger.is_open(i.key, lab.gate)), here[0])
+    # A writer that writes when asked can be asked any number of times.
+    again = (plans[0].model_copy(update={"draft": f"again {n}"}) for n in itertools.count())
+    offers = itertools.chain(plans, again if plans[0].draft else ())
+    plan = next((plan for plan in offers if lab.ledger.is_open(plan.key, lab.gate)), plans[0])
+    made = _made_before(lab, plan) if plan.action else None
+    return made or await carry_out(writer, plan, reason=reason)
 
 
-def _read_action(text: str, step: Step, tape: Tape) -> Action:
-    """Text, then any tool calls as `name({"argument": 1})`, as `Action.render` prints them."""
-    originals = step.action.tool_calls
-    offered = {tool.name for tool in prompt_of(step, tape.blobs).tools}
-    lines, calls = text.split("\n"), list[tuple[str, str]]()
-    match parse_or_keep(text):
-        case {"name": str(name), "arguments": arguments} if offered:
-            lines = []
-            calls = [(name, arguments if isinstance(arguments, str) else json.dumps(arguments))]
-        case dict() if len(originals) == 1:
-            lines, calls = [], [(originals[0].name, text)]
-    while offered and lines and (found := _CALL.fullmatch(lines[-1].strip())):
-        name, arguments = found[1], found[2].strip() or "{}"
-        if not isinstance(parse_or_keep(arguments), dict):
-            if name not in offered:
-                break
-            raise MisstepError(f'Write the arguments as JSON, as in {name}({{"argument": 1}}).')
-        calls.insert(0, (name, arguments))
-        lines.pop()
-    ids = [call.id for call in originals]
-    ids += [f"call_{digest(f'{step.reply} {n}')}" for n in range(len(calls))]
-    return Action(
-        text="\n".join(lines),
-        tool_calls=tuple(
-            ToolCall(id=id_, name=name, arguments=arguments)
-            for id_, (name, arguments) in zip(ids, calls, strict=False)
-        ),
-    )
+def _made_before(lab: Lab, injection: Injection) -> Attempt | None:
+    earlier = lab.ledger.latest_fork(injection)
+    if not (earlier and earlier.injection and earlier.outcome in (Outcome.KEPT, Outcome.SPARE)):
+        return None
+    if earlier.injection.mode != injection.mode:
+        raise MisstepError(f"That action is already {earlier.id}, as {earlier.injection.mode}.")
+    return lab.ledger.save(earlier.ended(Outcome.KEPT))

@@ -1,14 +1,16 @@
-"""The steps of a seed that can be injected, and the wrong actions written for them."""
+"""Where in a seed each mode could be tried, and why a mode has no place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from misstep.data.attempts import Injection
 from misstep.data.tape import Step, Tape
 from misstep.data.transcript import transcribe
-from misstep.injector import rules
+from misstep.injector import eligibility, filters
 from misstep.injector.lab import Lab
-from misstep.injector.writing import Situation
+from misstep.injector.writers.base import Writer
+from misstep.injector.writing import Site, Situation
 from misstep.replay.wires import prompt_of
+from misstep.taxonomy import Mode
 
 
 def obstacle(lab: Lab, tape: Tape, step: Step) -> str | None:
@@ -21,19 +23,59 @@ def obstacle(lab: Lab, tape: Tape, step: Step) -> str | None:
     return None
 
 
-def candidates(lab: Lab, seed_id: str, modes: Sequence[str]) -> list[Injection]:
+def site_at(lab: Lab, seed_id: str, index: int) -> Site:
+    return next(_sites(lab, seed_id, index))
+
+
+class Candidates:
+    def __init__(self, writer: Writer, modes: Sequence[str]) -> None:
+        self._writer = writer
+        self._modes = [writer.lab.settings.taxonomy.mode(code) for code in modes]
+        self._nearest: dict[str, tuple[int, str]] = {}
+        """For each mode, how far the best step so far got, and what stopped it."""
+        self.placed: set[str] = set()
+
+    @property
+    def unplaced(self) -> dict[str, str]:
+        """The modes that fit no step of the seeds seen so far, each with the reason."""
+        codes = (mode.code for mode in self._modes if mode.code not in self.placed)
+        return {code: self._nearest[code][1] for code in codes if code in self._nearest}
+
+    def of(self, seed_id: str) -> list[Injection]:
+        return [plan for site in _sites(self._writer.lab, seed_id) for plan in self.at(site)]
+
+    def at(self, site: Site) -> list[Injection]:
+        possible = []
+        for mode in self._modes:
+            hindrance = self._hindrance(site, mode)
+            if not hindrance:
+                possible.append(mode)
+            reached = hindrance or (len(mode.needs) + 3, self._writer.passes_over(mode))
+            self._nearest[mode.code] = max(reached, self._nearest.get(mode.code, reached))
+        plans = self._writer.plans(site, possible)
+        self.placed.update(plan.mode for plan in plans)
+        return plans
+
+    def _hindrance(self, site: Site, mode: Mode) -> tuple[int, str] | None:
+        if found := obstacle(self._writer.lab, site.tape, site.step):
+            return 0, found
+        if need := eligibility.lacks(site.situation, mode):
+            needs = mode.needs[: mode.needs.index(need) + 1]
+            return len(needs), f"it needs {' and '.join(map(eligibility.wording, needs))}"
+        # The seed's own action there was no sound one, so another is not the first mistake.
+        if any(result.error for result in site.situation.turn.results):
+            return len(mode.needs) + 1, "the seed's own tool call failed where it could occur"
+        if found := filters.moot(site.situation, mode):
+            return len(mode.needs) + 2, found
+        return None
+
+
+def _sites(lab: Lab, seed_id: str, first: int = 0) -> Iterator[Site]:
     tape = lab.store.tape(seed_id)
     task = lab.tasks[lab.ledger.attempts[seed_id].task_id]
     transcript = transcribe(tape, lab.settings.not_agents)
     agents = tuple(sorted(lab.ledger.agents - set(lab.settings.not_agents)))
-    found = []
-    for step in tape.steps:
-        if obstacle(lab, tape, step):
-            continue
+    for step in tape.steps[first:]:
         prompt = prompt_of(step, tape.blobs)
         situation = Situation(task, transcript, step.index, prompt, agents, lab.ledger.control)
-        found += [
-            Injection(seed_id=seed_id, step=step.index, **vars(wrong))
-            for wrong in rules.propose(situation, *modes)
-        ]
-    return found
+        yield Site(seed_id, tape, situation)

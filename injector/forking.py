@@ -1,6 +1,6 @@
 """Forks a seed with a wrong action, and keeps the fork if that action is what made it fail."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from misstep.data.attempts import Attempt, Injection, Outcome
@@ -8,7 +8,11 @@ from misstep.data.tape import Tape
 from misstep.injector.lab import Lab
 from misstep.injector.repeating import departure, withheld_hint
 from misstep.injector.rows import trace_row
+from misstep.injector.writing import Dropped
 from misstep.replay.jobs import Result, Swap
+
+Review = Callable[[Attempt, Tape], Awaitable[str]]
+"""Gives a failed fork its reason, or raises Dropped."""
 
 
 @dataclass(frozen=True)
@@ -19,8 +23,12 @@ class Finding:
 
 
 async def fork(
-    lab: Lab, injection: Injection, has_room: Callable[[], bool] = lambda: True
+    lab: Lab,
+    injection: Injection,
+    review: Review | None = None,
+    has_room: Callable[[], bool] = lambda: True,
 ) -> Attempt:
+    assert injection.action
     seed = lab.store.tape(injection.seed_id)
     attempt = lab.ledger.begin(lab.ledger.attempts[injection.seed_id].task_id, injection)
     swap = Swap(injection.step, injection.action)
@@ -37,6 +45,12 @@ async def fork(
         suspect = seed if finding.outcome == Outcome.DRIFT else result.tape
         if await lab.was_crowded(attempt, suspect):
             finding = Finding(Outcome.SHARED_STATE)
+    if finding.outcome == Outcome.KEPT and review:
+        try:
+            explained = injection.model_copy(update={"reason": await review(attempt, result.tape)})
+            attempt = attempt.model_copy(update={"injection": explained})
+        except Dropped as dropped:
+            finding = Finding(dropped.outcome, dropped.detail)
     if finding.outcome != Outcome.KEPT:
         return lab.ledger.save(attempt.ended(finding.outcome, finding.detail), result.tape)
     if attempt.isolation < lab.workers.isolation:

@@ -51,6 +51,8 @@ class Lab:
         """How many attempts to keep going at once."""
         self.waived: set[str] = set()
         self.unsteady_tools: set[str] = set()
+        self.schemaless: set[str] = set()
+        """Models that refuse a request with a JSON Schema for the reply."""
         self._timeout = timeout
         self._outages = 0
         self._suspicions = 0
@@ -59,6 +61,10 @@ class Lab:
     @property
     def gate(self) -> Gate:
         return self.settings.gate
+
+    def remember(self, **changes: object) -> None:
+        self.settings = self.settings.model_copy(update=changes)
+        self.store.save_settings(self.settings)
 
     def job(self, attempt: Attempt, **details: Any) -> Job:
         return Job(
@@ -111,8 +117,7 @@ class Lab:
             self.workers.isolation = needed
             # What the runs shared may be left in a broken state.
             await self.workers.close()
-        self.settings = self.settings.model_copy(update={"isolation": needed})
-        self.store.save_settings(self.settings)
+        self.remember(isolation=needed)
         spoiled = (Outcome.WRONG, Outcome.CRASHED, Outcome.UNGRADED, Outcome.DRIFT)
         for attempt in self.ledger.having(*spoiled, forks=False):
             self.ledger.save(attempt.ended(Outcome.SHARED_STATE))

@@ -51,9 +51,9 @@ def choose(target: str | UserFunction | None, options: Options, stored: Settings
     """Where an option is left out, the run folder's setting holds."""
     _check(options)
     program = locate(
-        target or _stored_name(stored.program if stored else None, "program"), "program"
+        target or stored_name(stored.program if stored else None, "program"), "program"
     )
-    named = options.get("grader") or (_stored_name(stored.grader, "grader") if stored else "match")
+    named = options.get("grader") or (stored_name(stored.grader, "grader") if stored else "match")
     grader = _grader(named)
     run, pure = options.get("run_tools"), options.get("pure_tools")
     source = Source(name=grader, fingerprint=grader) if isinstance(grader, str) else grader.source
@@ -122,7 +122,7 @@ def _grader(grader: str | UserFunction) -> Function | str:
     return grader
 
 
-def _stored_name(source: Source | None, role: str) -> str:
+def stored_name(source: Source | None, role: str) -> str:
     if not source:
         raise MisstepError("This run folder is empty. Start with `misstep generate` or `record`.")
     if not source.loadable:

@@ -1,22 +1,25 @@
 """From tasks to traces: record seeds as they are needed, fork them, and stop at the count."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from misstep.data.attempts import Injection, Outcome
 from misstep.data.records import Task
-from misstep.injector.candidates import candidates
+from misstep.injector.candidates import Candidates
 from misstep.injector.crew import Work, keep_busy
-from misstep.injector.forking import fork
+from misstep.injector.injecting import carry_out
 from misstep.injector.lab import Lab
 from misstep.injector.permission import lacks_permission, require_permission
 from misstep.injector.planner import TRACES_PER_TASK, Planner
 from misstep.injector.recorder import Recorder
-from misstep.injector.summary import Summary, counts, summarise
+from misstep.injector.summary import Summary, absent_modes, counts, summarise
+from misstep.injector.writers.base import Writer
 
 OnProgress = Callable[[Summary], None]
 
 _BARREN_FORKS = 200
 _BARREN_SEEDS = 20
+_BARREN_DRAFTS = 30
 _NO_SEEDS = "No recording became a seed, so no more were made. The summary says why."
 _UNUSABLE = "Too many recordings in a row gave no seed. The same command goes on to the next tasks."
 
@@ -31,23 +34,24 @@ async def record_all(lab: Lab, tasks: list[Task], on_progress: OnProgress) -> Su
 
 class Pipeline:
     def __init__(
-        self, lab: Lab, tasks: list[Task], wanted: int, modes: tuple[str, ...], seed: int
+        self, writer: Writer, tasks: list[Task], wanted: int, modes: tuple[str, ...], seed: int
     ) -> None:
-        self._lab = lab
+        self._writer = writer
+        self._lab = lab = writer.lab
         self._wanted = wanted
         self._modes = modes
-        self._planner = Planner(
-            lambda seed_id: candidates(lab, seed_id, modes),
-            lambda subject: lab.ledger.is_open(subject, lab.gate),
-            seed,
-        )
+        self._candidates = Candidates(writer, modes)
+        self._planner = Planner(writer, self._candidates.of, seed)
         self._forking = 0
         self._barren_forks = 0
+        self._barren_drafts = 0
         self._probe_due = lab.width > 1
         self._probing = False
         self._interrupted: list[Injection] = []
         self._resume()
         self._recorder = Recorder(lab, tasks, self._planner.add_seed)
+        self._seeds_allowed = self._seeds + _BARREN_SEEDS
+        """Seeds are recorded up to this count, which each fork moves on."""
 
     async def run(self, on_progress: OnProgress) -> Summary:
         lab = self._lab
@@ -55,12 +59,11 @@ class Pipeline:
         if self._missing > 0:
             require_permission(lab)
         notes = []
-        offered = self._planner.modes_offered
-        if offered and (unfit := [mode for mode in self._modes if mode not in offered]):
-            notes.append(f"The rules found no place for {', '.join(unfit)} in these seeds.")
         if self._missing < 0:
             notes.append("The folder already had more traces than were asked for. All are kept.")
-        return summarise(lab, self._wanted, self._shortfall(), notes)
+        summary = summarise(lab, self._wanted, self._shortfall(), notes)
+        absent = absent_modes(lab.ledger, self._modes, self._candidates.unplaced)
+        return replace(summary, absent_modes=absent)
 
     @property
     def _missing(self) -> int:
@@ -68,8 +71,19 @@ class Pipeline:
 
     @property
     def _barren(self) -> bool:
-        nothing_fits = self._seeds >= _BARREN_SEEDS and not self._planner.modes_offered
-        return self._barren_forks >= _BARREN_FORKS or nothing_fits
+        """Whether more seeds would be a waste."""
+        nothing_fits = self._seeds >= _BARREN_SEEDS and not self._candidates.placed
+        return nothing_fits or self._seeds >= self._seeds_allowed or bool(self._stop_spending())
+
+    def _stop_spending(self) -> str | None:
+        if self._barren_forks >= _BARREN_FORKS:
+            return f"The last {_BARREN_FORKS} forks gave no trace, so no more was spent."
+        if self._barren_drafts >= _BARREN_DRAFTS:
+            return (
+                f"The writer's last {_BARREN_DRAFTS} actions were all dropped, so no more was "
+                "spent. The summary says why. With --injector you can choose another writer."
+            )
+        return self._writer.unable
 
     def _resume(self) -> None:
         ledger = self._lab.ledger
@@ -80,7 +94,8 @@ class Pipeline:
             if attempt.outcome == Outcome.SPARE and asked_for and self._missing > 0:
                 attempt = ledger.save(attempt.ended(Outcome.KEPT))
             self._planner.start(injection)
-            if attempt.outcome == Outcome.PENDING and asked_for:
+            is_ours = injection.action or injection.writer == self._writer.name
+            if attempt.outcome == Outcome.PENDING and asked_for and is_ours:
                 self._interrupted.append(injection)
             else:
                 self._planner.finish(attempt)
@@ -104,7 +119,7 @@ class Pipeline:
             self._probe_due, self._probing = False, True
             return self._probe()
         injection = self._interrupted.pop() if self._interrupted else None
-        if not injection and self._barren_forks < _BARREN_FORKS:
+        if not injection and not self._stop_spending():
             injection = self._planner.next(fresh_only=not recorder.exhausted)
         if injection:
             self._forking += 1
@@ -117,9 +132,13 @@ class Pipeline:
         self._probing = False
 
     async def _fork(self, injection: Injection) -> None:
-        attempt = await fork(self._lab, injection, has_room=lambda: self._missing > 0)
+        attempt = await carry_out(self._writer, injection, has_room=lambda: self._missing > 0)
         self._forking -= 1
-        self._barren_forks = 0 if attempt.outcome == Outcome.KEPT else self._barren_forks + 1
+        if not attempt.outcome.is_before_fork:
+            self._barren_drafts, self._seeds_allowed = 0, self._seeds + 10 * _BARREN_SEEDS
+            self._barren_forks = 0 if attempt.outcome == Outcome.KEPT else self._barren_forks + 1
+        elif injection.draft and attempt.outcome != Outcome.UNFIT:
+            self._barren_drafts += 1
         self._planner.finish(attempt)
         self._lab.count_outage(attempt)
 
@@ -129,15 +148,15 @@ class Pipeline:
         if not self._seeds:
             had_seeds = self._lab.ledger.recordings[Outcome.SEED]
             return "No seed can be forked with this --run-tools." if had_seeds else _NO_SEEDS
-        if not self._planner.modes_offered:
+        if found := self._stop_spending():
+            return found
+        if self._barren or not self._candidates.placed:
             return (
-                f"No rule for {', '.join(self._modes)} fits any step of {self._seeds} seeds. "
-                "With `misstep inject --action` you can write wrong actions yourself."
+                "No mode that was asked for fits the steps of the latest seeds. The summary "
+                "says why. With `misstep inject --action` you can write wrong actions yourself."
             )
         if self._recorder.gave_up:
             return _UNUSABLE
-        if self._barren:
-            return f"The last {_BARREN_FORKS} forks gave no trace, so no more was spent."
         return (
             f"The tasks ran out: all wrong actions for their {self._seeds} seeds were tried. "
             "Add tasks, and run the same command again."

@@ -17,7 +17,7 @@ def seed_row(lab: Lab, attempt: Attempt, tape: Tape) -> Seed:
 
 def trace_row(lab: Lab, attempt: Attempt, tape: Tape, seed: Tape, evidence: list[str]) -> Trace:
     injection = attempt.injection
-    assert injection
+    assert injection and injection.action
     if not tape.steps[injection.step].action.same_as(injection.action):
         raise ValueError(f"step {injection.step} of {attempt.id} is not the injected action")
     return Trace(
@@ -29,6 +29,7 @@ def trace_row(lab: Lab, attempt: Attempt, tape: Tape, seed: Tape, evidence: list
         protocol="published",
         evidence=tuple(evidence),
         taxonomy_version=taxonomy.load().version,
+        user_mode=next((m for m in lab.settings.user_modes if m.code == injection.mode), None),
     )
 
 

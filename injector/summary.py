@@ -1,12 +1,14 @@
 """Where a run stands: its counts, its spend, and the reason for each loss."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from misstep.data.attempts import Outcome
+from misstep.data.attempts import Attempt, Outcome
 from misstep.data.settings import Isolation
 from misstep.injector.lab import Lab
+from misstep.injector.ledger import Ledger
 from misstep.models.spend import Spend
 
 _KEPT_APART = {
@@ -26,8 +28,12 @@ class Summary:
     forks: dict[Outcome, int]
     spend: Spend
     examples: dict[tuple[str, Outcome], str] = field(default_factory=dict)
-    """The detail of one lost attempt, for `recordings` or `forks` and each outcome."""
+    """The detail of one lost attempt, for `recordings`, `forks` or `dropped` and each outcome."""
+    dropped: dict[Outcome, int] = field(default_factory=dict)
+    """Attempts that ended before a fork was made."""
     modes: dict[str, int] = field(default_factory=dict)
+    absent_modes: dict[str, str] = field(default_factory=dict)
+    """Modes that were asked for and have no trace, each with the reason."""
     notes: tuple[str, ...] = ()
     shortfall: str | None = None
     """What ran out, if the command could not do all that it was asked."""
@@ -42,17 +48,44 @@ class Summary:
 
 
 def counts(lab: Lab, wanted: int | None) -> Summary:
-    recordings, forks = (
-        {outcome: tally[outcome] for outcome in Outcome if tally[outcome]}
-        for tally in (lab.ledger.recordings, lab.ledger.forks)
+    def listed(tally: Counter[Outcome], before_fork: bool = False) -> dict[Outcome, int]:
+        return {o: tally[o] for o in Outcome if tally[o] and o.is_before_fork == before_fork}
+
+    ledger = lab.ledger
+    return Summary(
+        lab.store.folder,
+        len(lab.tasks),
+        wanted,
+        listed(ledger.recordings),
+        listed(ledger.forks),
+        lab.broker.spend,
+        dropped=listed(ledger.forks, before_fork=True),
     )
-    return Summary(lab.store.folder, len(lab.tasks), wanted, recordings, forks, lab.broker.spend)
+
+
+def absent_modes(ledger: Ledger, asked: Sequence[str], unplaced: dict[str, str]) -> dict[str, str]:
+    tries: defaultdict[str, list[Attempt]] = defaultdict(list)
+    for attempt in ledger.attempts.values():
+        if attempt.injection:
+            tries[attempt.injection.mode].append(attempt)
+    found = {}
+    for mode in asked:
+        outcomes = Counter(attempt.outcome for attempt in tries[mode])
+        if outcomes[Outcome.KEPT]:
+            continue
+        if outcomes.keys() == {Outcome.UNFIT}:
+            found[mode] = f"the writer found no place for it. {tries[mode][-1].detail}".strip()
+        elif outcomes:
+            found[mode] = ", ".join(f"{count} {name}" for name, count in outcomes.most_common())
+        elif mode in unplaced:
+            found[mode] = unplaced[mode]
+    return found
 
 
 def summarise(lab: Lab, wanted: int | None, shortfall: str | None, notes: list[str]) -> Summary:
     ledger = lab.ledger
     examples = {
-        ("forks" if attempt.injection else "recordings", attempt.outcome): attempt.detail
+        (_kind(attempt), attempt.outcome): attempt.detail
         for attempt in ledger.attempts.values()
         if attempt.detail
     }
@@ -82,3 +115,9 @@ def summarise(lab: Lab, wanted: int | None, shortfall: str | None, notes: list[s
         notes=tuple(notes),
         shortfall=shortfall,
     )
+
+
+def _kind(attempt: Attempt) -> str:
+    if attempt.outcome.is_before_fork:
+        return "dropped"
+    return "forks" if attempt.injection else "recordings"

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from misstep.data.attempts import Injection, Outcome
 from misstep.data.records import Action, Prompt, Task
+from misstep.data.tape import Step, Tape
 from misstep.data.transcript import Transcript, Turn
 
 
@@ -24,6 +26,35 @@ class Situation:
     @property
     def turn(self) -> Turn:
         return self.transcript.steps[self.step]
+
+
+@dataclass(frozen=True)
+class Site:
+    """A situation, with the seed that it is in."""
+
+    seed_id: str
+    tape: Tape
+    situation: Situation
+
+    @property
+    def step(self) -> Step:
+        return self.tape.steps[self.situation.step]
+
+    def plan(self, mode: str, writer: str, **details: object) -> Injection:
+        step = self.step
+        role = " ".join([step.agent, *sorted({call.name for call in step.action.tool_calls})])
+        place = {"seed_id": self.seed_id, "step": step.index, "role": role}
+        return Injection.model_validate({**place, "mode": mode, "writer": writer, **details})
+
+
+class Dropped(Exception):
+    """Ends one attempt, and no other."""
+
+    def __init__(self, outcome: Outcome, detail: str) -> None:
+        self.outcome = outcome
+        self.detail = detail
+        self.rejected: Injection | None = None
+        """What had been written, for the user to look at."""
 
 
 @dataclass(frozen=True)

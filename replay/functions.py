@@ -78,7 +78,7 @@ def require_parameters(function: UserFunction, role: str, *names: str) -> None:
 
 
 def _from_object(function: UserFunction, role: str) -> Function:
-    name = getattr(function, "__name__", type(function).__name__)
+    name = _name(function)
     module = sys.modules.get(getattr(function, "__module__", ""))
     file = getattr(module, "__file__", None)
     if (
@@ -95,10 +95,19 @@ def _from_object(function: UserFunction, role: str) -> Function:
             f"The {role} cannot be sent to a worker process ({error}). Build its clients inside "
             "the function, or put it in a file and name it as FILE.py:FUNCTION."
         ) from error
-    code = name
+    return Function(source_of(function), pickled)
+
+
+def source_of(function: UserFunction) -> Source:
+    """For a function that was handed over as an object."""
+    name = code = _name(function)
     with suppress(OSError, TypeError):
         code = inspect.getsource(function)
-    return Function(Source(name=name, fingerprint=digest(code), loadable=False), pickled)
+    return Source(name=name, fingerprint=digest(code), loadable=False)
+
+
+def _name(function: UserFunction) -> str:
+    return getattr(function, "__name__", type(function).__name__)
 
 
 @cache

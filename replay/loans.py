@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from misstep.models.replies import Reply
-from misstep.replay.channel import Closed
 from misstep.replay.jobs import Borrowed, Loan
 
 AskWorker = Callable[[int | Borrowed], Awaitable[Reply]]
@@ -21,10 +20,8 @@ class Lent:
     worker: AskWorker
 
     async def send(self, body: str) -> Reply:
-        try:
-            return await self.worker(Borrowed(self.loan.ticket, body))
-        except Closed:
-            return Reply(400, "The worker is gone.")
+        """Raises Closed if the worker is gone."""
+        return await self.worker(Borrowed(self.loan.ticket, body))
 
 
 class Loans:

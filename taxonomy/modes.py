@@ -73,9 +73,9 @@ class Taxonomy(BaseModel):
         """The codes that these codes and family prefixes stand for, in the taxonomy's order."""
         chosen: set[str] = set()
         for name in names:
-            codes = [code for code in self.codes if name.strip().upper() in (code, _prefix(code))]
+            codes = [code for code in self.codes if name.strip().upper() in (code, prefix(code))]
             if not codes:
-                families = dict.fromkeys(map(_prefix, self.codes))
+                families = dict.fromkeys(map(prefix, self.codes))
                 raise ValueError(
                     f"There is no mode or family {name!r}. Choose from the modes "
                     f"{', '.join(self.codes)} or the families {', '.join(families)}."
@@ -87,9 +87,9 @@ class Taxonomy(BaseModel):
 @cache
 def load() -> Taxonomy:
     data = yaml.safe_load(Path(__file__).with_name("modes.yaml").read_text(encoding="utf-8"))
-    modes = (Mode(family=data["families"][_prefix(m["code"])], **m) for m in data["modes"])
+    modes = (Mode(family=data["families"][prefix(m["code"])], **m) for m in data["modes"])
     return Taxonomy(version=data["version"], modes=tuple(modes))
 
 
-def _prefix(code: str) -> str:
+def prefix(code: str) -> str:
     return code.partition(".")[0]

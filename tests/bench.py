@@ -13,10 +13,12 @@ from misstep.data.settings import Gate, Isolation
 from misstep.data.store import open_store
 from misstep.data.tasks import load_tasks
 from misstep.injector import forking, seeding
-from misstep.injector.candidates import candidates
+from misstep.injector.candidates import Candidates
+from misstep.injector.injecting import carry_out
 from misstep.injector.lab import open_lab
 from misstep.injector.ledger import Ledger
 from misstep.injector.options import adopt, choose
+from misstep.injector.writers.by_rule import RuleWriter
 
 ALL = ("all",)
 KEY = "sk-test-4f9a1c07e2b86d35"
@@ -80,11 +82,12 @@ class Bench:
         """The first trace that the rules make in a scenario's mode."""
         seed = self.seed_of(scenario)
         outcomes = []
-        for injection in candidates(self.lab, seed.id, [scenario.mode]):
-            attempt = self.wait(forking.fork(self.lab, injection))
+        writer = RuleWriter(self.lab)
+        for injection in Candidates(writer, [scenario.mode]).of(seed.id):
+            attempt = self.wait(carry_out(writer, injection))
             if attempt.outcome == "kept":
                 return next(trace for trace in self.lab.store.traces() if trace.id == attempt.id)
-            outcomes.append((injection.step, injection.action.render(), attempt.outcome))
+            outcomes.append((injection.step, injection.action, attempt.outcome, attempt.detail))
         raise AssertionError(f"No fork was kept: {outcomes}")
 
     def seed_of(self, scenario):

@@ -24,7 +24,8 @@ A role that lacks what it needs says "I could not ...", after which the reporter
 A role with `transfer_to_NAME` tools also hands off to whoever is needed next; a router with no
 tool for that agent reports. Asked for structured output, a role puts its total in the numeric
 fields and its words in the others; an enum that lacks those words gets its last option.
-AutoGen's own prompts (Selector, Magentic-One, SocietyOfMind) are recognised too.
+AutoGen's own prompts (Selector, Magentic-One, SocietyOfMind) are recognised too, and so are
+those of the two-stage writer (see simulated_writer.py).
 """
 
 import asyncio
@@ -36,8 +37,10 @@ import threading
 import time
 from contextlib import ExitStack
 
+import simulated_writer
 from aiohttp import web
 from programs.catalogue import PRICES
+from simulated_writer import text_of
 
 NUMBER = r"(-?\d{1,15}(?:,\d{3}){0,4}(?:\.\d+)?)"
 ORDER = rf"(?:How much do|customer wants) {NUMBER} (\w+?)s?\b"
@@ -123,13 +126,6 @@ def chunks(body, with_usage):
 
 
 # Reading
-
-
-def text_of(message):
-    content = message.get("content") or ""
-    if isinstance(content, str):
-        return content
-    return "\n".join(part.get("text", "") for part in content)
 
 
 def latest(pattern, text):
@@ -339,7 +335,9 @@ def act(request):
 def reply(request):
     """The completion that the simulated model gives to a request."""
     prompt_tokens = len(json.dumps(request.get("messages"))) // 4
-    return completion(*act(request), model=request.get("model"), prompt_tokens=prompt_tokens)
+    is_writers = simulated_writer.part_in(request)
+    said = simulated_writer.act(request, act) if is_writers else act(request)
+    return completion(*said, model=request.get("model"), prompt_tokens=prompt_tokens)
 
 
 # Serving

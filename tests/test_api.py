@@ -9,6 +9,7 @@ import pytest
 from pydantic import ValidationError
 from shapes import PROGRAMS
 from simulated_model import completion, tasks
+from simulated_writer import part_in
 
 import misstep
 from misstep import Outcome
@@ -46,6 +47,7 @@ def test_a_grader_sees_what_the_program_may_not_and_its_errors_make_no_labels(mo
         tasks=[{**task, "shop": "corner", "rubric": "exact"} for task in tasks(4)],
         out=tmp_path,
         traces=8,
+        injector="rules",
         grader=f"{PROGRAMS}/quick.py:grade",
         grader_fields="rubric",
     )
@@ -77,15 +79,19 @@ def test_a_failed_recording_is_kept_and_a_row_must_fit_its_label(model, tmp_path
 def test_a_caller_that_is_no_agent_is_never_injected(model, tmp_path):
     summary = misstep.generate(QUICK, tasks=tasks(2), out=tmp_path, traces=2, not_agents="program")
     assert (summary.traces, summary.forks) == (0, {})
-    assert "No rule" in summary.shortfall
+    assert "program is not an agent" in summary.absent_modes["R.3"]
     assert [seed.transcript.instructions for seed in misstep.load(tmp_path).seeds()] == [{}, {}]
 
 
 def test_another_model_answers_through_litellm(model, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_BASE", model.url)
-    summary = misstep.generate(QUICK, tasks=tasks(1), out=tmp_path, traces=2, model="openai/gpt-4o")
+    models = {"model": "openai/gpt-4o", "injector": "openai/gpt-4.1"}
+    summary = misstep.generate(QUICK, tasks=tasks(1), out=tmp_path, traces=2, modes="R", **models)
     assert summary.traces == 2
-    assert {request["model"] for request in model.requests} == {"gpt-4o"}
+    assert {(part_in(request), request["model"]) for request in model.requests} == {
+        *((part, "gpt-4o") for part in (None, "agent")),
+        *((part, "gpt-4.1") for part in ("designer", "checker", "narrator")),
+    }
     assert summary.spend.dollars > 0
 
 

@@ -15,6 +15,7 @@ from bench import KEY
 from commands import MISSTEP, misstep, rows, task_file
 from shapes import PROGRAMS
 from simulated_model import error
+from simulated_writer import is_exam
 
 QUICK = f"{PROGRAMS}/quick.py:solve"
 
@@ -115,7 +116,7 @@ def test_a_seed_is_recorded_and_then_forked_by_hand(model, tmp_path):
 
 def test_a_killed_run_resumes_without_paying_twice_for_finished_calls(model, tmp_path):
     model.delay = 0.03
-    command = generate(QUICK, 30, "--concurrency", 2)
+    command = generate(QUICK, 30, "--concurrency", 2, "--modes", "R.1,R.3")
     with subprocess.Popen([MISSTEP, *map(str, command)]) as process:
         while len(model.requests) < 15 and process.poll() is None:
             time.sleep(0.01)
@@ -126,9 +127,9 @@ def test_a_killed_run_resumes_without_paying_twice_for_finished_calls(model, tmp
     misstep(*command)
     traces = rows(tmp_path / "run/traces.jsonl")
     assert len({trace["id"] for trace in traces}) == len(traces) == 30
-    distinct_recordings = {json.dumps(r) for r in model.requests if "calculator" in json.dumps(r)}
-    repeated = sum("calculator" in json.dumps(r) for r in model.requests) - len(distinct_recordings)
-    assert repeated <= 2
+    # Only the calls in flight are lost, and a trial of the blind check is made by each command.
+    paid = [json.dumps(r) for r in model.requests if not is_exam(r)]
+    assert len(paid) - len(set(paid)) <= 2
 
     misstep(*generate(QUICK, 33))
     longer = rows(tmp_path / "run/traces.jsonl")
@@ -188,7 +189,9 @@ def test_a_model_that_is_down_stops_the_run_and_the_same_command_resumes(model, 
             "belongs to no run",
         ),
         ("", "team.py:solve", ["--modes", "Z.9"], "Z.9"),
-        ("", "team.py:solve", ["--modes", "P"], "Rules cover"),
+        ("", "team.py:solve", ["--modes", "P.1,Z", "--injector", "rules"], "no mode or family"),
+        ("", "team.py:solve", ["--injector", "team.py:write"], "no function 'write'"),
+        ("", "team.py:solve", ["--mode-file", "mine.yaml"], "mine.yaml: No such file"),
         ("", "team.py:solve", ["--grader", "fuzzy"], "no grader 'fuzzy'"),
         ("", "team.py:solve", ["--concurrency", 0], "--concurrency cannot be 0"),
         ("", "team.py:solve", ["--run-tools", "all,price"], "not both"),

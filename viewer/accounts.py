@@ -10,9 +10,13 @@ def account(summary: Summary) -> str:
     if summary.wanted:
         made = f"{summary.traces:,} of {summary.wanted:,} traces, from {made},"
     lines = [f"{made} in {summary.folder}"]
-    for kind, counts in (("recordings", summary.recordings), ("forks", summary.forks)):
+    for kind, heading, counts in (
+        ("recordings", "recordings", summary.recordings),
+        ("dropped", "wrong actions dropped before a fork", summary.dropped),
+        ("forks", "forks", summary.forks),
+    ):
         if counts:
-            lines += ["", f"{sum(counts.values()):>7,} {kind}"]
+            lines += ["", f"{sum(counts.values()):>7,} {heading}"]
         for outcome, count in counts.items():
             lines.append(f"{count:>7,}   {outcome}: {outcome.meaning}")
             if example := summary.examples.get((kind, outcome)):
@@ -20,5 +24,9 @@ def account(summary: Summary) -> str:
     lines.append("")
     if summary.modes:
         lines.append("Modes: " + ", ".join(f"{m} {count:,}" for m, count in summary.modes.items()))
+    by_reason: dict[str, list[str]] = {}
+    for mode, reason in summary.absent_modes.items():
+        by_reason.setdefault(reason, []).append(mode)
+    lines += [f"No {', '.join(modes)}: {reason}" for reason, modes in by_reason.items()]
     lines.append(f"Spend: {summary.spend}")
     return "\n".join([*lines, *summary.notes])

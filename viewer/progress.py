@@ -22,7 +22,7 @@ def showing_progress(console: Console) -> Iterator[Callable[[Summary], None]]:
 
     def update(summary: Summary) -> None:
         nonlocal done_before, logged, line
-        recorded, forked = map(_finished, (summary.recordings, summary.forks))
+        recorded, forked = map(_finished, (summary.recordings, summary.forks | summary.dropped))
         done, goal = (
             (summary.traces, summary.wanted) if summary.wanted else (recorded, summary.tasks)
         )

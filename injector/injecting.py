@@ -1,0 +1,46 @@
+"""One attempt at a trace: write the wrong action, fork with it, and give a failure its reason."""
+
+from collections.abc import Callable
+from functools import partial
+
+from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.tape import Tape
+from misstep.data.transcript import transcribe
+from misstep.injector import filters
+from misstep.injector.candidates import site_at
+from misstep.injector.forking import fork
+from misstep.injector.screening import screened
+from misstep.injector.writers.base import Writer
+from misstep.injector.writing import Dropped, Site
+
+
+async def carry_out(
+    writer: Writer,
+    plan: Injection,
+    has_room: Callable[[], bool] = lambda: True,
+    reason: str | None = None,
+) -> Attempt:
+    lab = writer.lab
+    site = site_at(lab, plan.seed_id, plan.step)
+    earlier = lab.ledger.latest(plan.key)
+    if plan.draft and earlier and earlier.injection:
+        # An action that an outage or a kill kept from its fork is not paid for again.
+        plan = earlier.injection
+    attempt = lab.ledger.begin(site.situation.task.id, plan)
+    try:
+        written = plan if plan.action else await writer.write(attempt, site, plan)
+        # Another attempt may have come up with the same action in the meantime.
+        injection = screened(lab, site, written)
+    except Dropped as dropped:
+        ended = attempt.ended(dropped.outcome, dropped.detail, injection=dropped.rejected or plan)
+        return lab.ledger.save(ended, Tape())
+    return await fork(lab, injection, partial(_review, writer, site, reason), has_room)
+
+
+async def _review(
+    writer: Writer, site: Site, reason: str | None, attempt: Attempt, tape: Tape
+) -> str:
+    transcript = transcribe(tape, writer.lab.settings.not_agents)
+    if found := filters.later_gives_away(site.situation, transcript):
+        raise Dropped(Outcome.EXPOSED, found)
+    return reason or await writer.reason(attempt, site, transcript)

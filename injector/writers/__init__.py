@@ -1,0 +1,1 @@
+"""Who writes wrong actions: rules, a model, or the user's function."""

@@ -1,0 +1,123 @@
+"""The two-stage writer: a designer plans a flaw, and the agent's own model writes the step."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+
+from misstep.data.attempts import Attempt, Design, Injection, Outcome
+from misstep.data.transcript import Transcript
+from misstep.injector import filters
+from misstep.injector.lab import Lab
+from misstep.injector.screening import screened
+from misstep.injector.writers import endpoints, prompts
+from misstep.injector.writers.base import Writer
+from misstep.injector.writers.blind_check import Examiner, require_mode
+from misstep.injector.writers.endpoints import Endpoint
+from misstep.injector.writing import Dropped, Site
+from misstep.models.reroute import Route
+from misstep.taxonomy import Mode
+
+_DRAFTS = ("1", "2", "3")
+_WORTH_REWRITING = (Outcome.UNCHANGED, Outcome.INVALID, Outcome.GIVEAWAY, Outcome.OTHER_MODE)
+_LONGEST_REASON = 1200
+
+
+class ModelWriter(Writer):
+    is_paid = True
+
+    def __init__(self, lab: Lab, designer: Route | None) -> None:
+        super().__init__(lab)
+        self.name = f"model/{designer.model}" if designer else "model"
+        self._route = designer or lab.broker.route
+        self._examiner = Examiner()
+        self._designers: set[str] = set()
+
+    @property
+    def unable(self) -> str | None:
+        objections = [self._examiner.objection(model) for model in sorted(self._designers)]
+        return objections[0] if objections and all(objections) else None
+
+    def plans(self, site: Site, modes: Sequence[Mode]) -> list[Injection]:
+        self._designers.update([self._designer_at(site)] if modes else [])
+        return [site.plan(mode.code, self.name, draft=draft) for mode in modes for draft in _DRAFTS]
+
+    async def write(self, attempt: Attempt, site: Site, plan: Injection) -> Injection:
+        if found := self._examiner.objection(self._designer_at(site)):
+            raise Dropped(Outcome.UNFIT, found)
+        async with endpoints.agents_own(self.lab, attempt, site) as agent:
+            designer = endpoints.named(self.lab, attempt, self._route) if self._route else agent
+            await self._examiner.require_competence(designer)
+            failed = self._earlier_designs(plan)
+            design = await self._design(designer, site, plan, failed)
+            try:
+                return await self._draft(agent, designer, site, plan, design, None)
+            except Dropped as dropped:
+                if dropped.outcome not in _WORTH_REWRITING:
+                    raise
+                objection: str | None = dropped.detail
+                if dropped.outcome == Outcome.OTHER_MODE:
+                    failed.append(f"{design.flaw} ({objection})")
+                    design, objection = await self._design(designer, site, plan, failed), None
+            return await self._draft(agent, designer, site, plan, design, objection)
+
+    async def reason(self, attempt: Attempt, site: Site, fork: Transcript) -> str:
+        assert attempt.injection
+        mode = self.lab.settings.taxonomy.mode(attempt.injection.mode)
+        prompt = prompts.for_narrator(site.situation, mode, fork)
+        # The trace is paid for and sound, so a narrator's failure does not cost it.
+        with suppress(Dropped):
+            async with self._narrator(attempt, site) as narrator:
+                account = await narrator.fill("reason", prompt, prompts.Account)
+            told = " ".join(account.reason.split())
+            if 0 < len(told) <= _LONGEST_REASON and not filters.leaks(told, site.situation):
+                return told
+        return await super().reason(attempt, site, fork)
+
+    async def _design(
+        self, designer: Endpoint, site: Site, plan: Injection, failed: list[str]
+    ) -> Design:
+        taxonomy = self.lab.settings.taxonomy
+        prompt = prompts.for_designer(site.situation, taxonomy.mode(plan.mode), taxonomy, failed)
+        proposal = await designer.fill("design", prompt, prompts.Proposal)
+        if not proposal.fits:
+            raise Dropped(Outcome.UNFIT, proposal.thinking[:400])
+        flaw, outcome = ((text or "").strip() for text in (proposal.flaw, proposal.wrong_outcome))
+        if not flaw or not outcome:
+            raise Dropped(Outcome.UNWRITTEN, "The design lacks its flaw or its wrong outcome.")
+        if outcome.casefold() == (site.situation.task.answer or "").strip().casefold():
+            raise Dropped(Outcome.UNWRITTEN, "The design expects the right answer.")
+        return Design(flaw=flaw, wrong_outcome=outcome)
+
+    async def _draft(
+        self,
+        agent: Endpoint,
+        checker: Endpoint,
+        site: Site,
+        plan: Injection,
+        design: Design,
+        objection: str | None,
+    ) -> Injection:
+        action = await agent.act("step", prompts.note_to_agent(site.situation, design, objection))
+        written = plan.model_copy(update={"design": design, "action": action})
+        try:
+            injection = screened(self.lab, site, written)
+            await require_mode(checker, site.situation, action, plan.mode)
+        except Dropped as dropped:
+            dropped.rejected = written if dropped.outcome.is_before_fork else None
+            raise
+        return injection
+
+    def _earlier_designs(self, plan: Injection) -> list[str]:
+        keys = (plan.model_copy(update={"draft": draft}).key for draft in _DRAFTS)
+        tried = filter(None, map(self.lab.ledger.latest, keys))
+        return [a.injection.design.flaw for a in tried if a.injection and a.injection.design]
+
+    def _designer_at(self, site: Site) -> str:
+        return self._route.model if self._route else site.step.model
+
+    @asynccontextmanager
+    async def _narrator(self, attempt: Attempt, site: Site) -> AsyncIterator[Endpoint]:
+        if self._route:
+            yield endpoints.named(self.lab, attempt, self._route)
+        else:
+            async with endpoints.agents_own(self.lab, attempt, site) as agent:
+                yield agent

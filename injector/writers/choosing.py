@@ -1,0 +1,107 @@
+"""From `--injector` and `--modes` to a writer and the modes that it is to write."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+from misstep import taxonomy
+from misstep.data.attempts import Outcome
+from misstep.data.errors import MisstepError
+from misstep.data.secrets import Secrets
+from misstep.data.settings import Settings, Source, parse_names
+from misstep.injector import rules
+from misstep.injector.lab import Lab
+from misstep.injector.options import Names, stored_name
+from misstep.injector.writers.base import Writer
+from misstep.injector.writers.by_function import FunctionWriter
+from misstep.injector.writers.by_model import ModelWriter
+from misstep.injector.writers.by_rule import RuleWriter
+from misstep.models.reroute import open_route
+from misstep.replay.functions import UserFunction, locate, require_parameters, source_of
+from misstep.taxonomy import Mode, Taxonomy
+
+RULES, OWN_MODEL = "rules", "model"
+
+
+@dataclass(frozen=True)
+class WriterChoice:
+    source: Source
+    function: UserFunction | None = None
+
+
+def choose_writer(injector: str | UserFunction | None, stored: Settings | None) -> WriterChoice:
+    if injector is None:
+        injector = stored_name(stored.injector, "injector") if stored and stored.injector else None
+    if injector is None or isinstance(injector, str):
+        name = OWN_MODEL if injector is None else injector.strip()
+        # A model's name may hold a colon too.
+        if ".py:" not in name and not name.endswith(".py"):
+            name = name.lower() if name.lower() in (RULES, OWN_MODEL) else name
+            return WriterChoice(Source(name=name, fingerprint=name))
+        located = locate(name, "injector")
+        try:
+            choice = WriterChoice(located.source, located.load())
+        except MisstepError:
+            raise
+        except Exception as error:
+            raise MisstepError(Secrets().hide(f"{name} could not be loaded: {error!r}")) from None
+    else:
+        choice = WriterChoice(source_of(injector), injector)
+    assert choice.function
+    require_parameters(choice.function, "injector", "situation", "mode")
+    return choice
+
+
+def select(known: Taxonomy, names: Names) -> tuple[str, ...]:
+    try:
+        return known.select(parse_names(names) or [""])
+    except ValueError as error:
+        raise MisstepError(str(error)) from None
+
+
+def choose_modes(
+    choice: WriterChoice, names: Names | None, own: tuple[Mode, ...]
+) -> tuple[str, ...]:
+    known = taxonomy.load().with_modes(own)
+    if names is None and choice.function:
+        # A function that ignores its `mode` would have its actions labelled as any of the 18.
+        if not own:
+            raise MisstepError("Say with --modes which modes your function writes.")
+        return tuple(mode.code for mode in own)
+    if names is None:
+        return known.codes
+    if choice.source.name == RULES:
+        for name in parse_names(names):
+            if not set(select(known, name)) & set(rules.MODES):
+                raise MisstepError(
+                    f"No rule writes {name}. Rules cover {', '.join(rules.MODES)}; "
+                    "--injector model covers every mode."
+                )
+    return select(known, names)
+
+
+def adopt_modes(lab: Lab, own: tuple[Mode, ...]) -> None:
+    labelled = lab.ledger.having(Outcome.KEPT, Outcome.SPARE, forks=True)
+    used = {attempt.injection.mode for attempt in labelled if attempt.injection}
+    meanings = {mode.code: (mode.name, mode.description) for mode in own}
+    for mode in lab.settings.user_modes:
+        if mode.code in used and meanings[mode.code] != (mode.name, mode.description):
+            raise MisstepError(
+                f"{lab.store.folder} has traces of {mode.code} under another name or description. "
+                "Give the new mode a code of its own, or choose a new --out folder."
+            )
+    lab.remember(user_modes=own)
+
+
+@asynccontextmanager
+async def open_writer(lab: Lab, choice: WriterChoice) -> AsyncIterator[Writer]:
+    name, rerouted = choice.source.name, lab.broker.route
+    if choice.function:
+        yield FunctionWriter(lab, choice.function, choice.source)
+    elif name == RULES:
+        yield RuleWriter(lab)
+    elif name == OWN_MODEL or (rerouted and name == rerouted.model):
+        yield ModelWriter(lab, None)
+    else:
+        async with open_route(name) as designer:
+            yield ModelWriter(lab, designer)

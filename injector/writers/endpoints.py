@@ -1,0 +1,135 @@
+"""Our own requests, to a named model or to the one that an agent called at a step."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.blobs import digest, get_chain
+from misstep.data.errors import MisstepError
+from misstep.data.records import Action, Prompt
+from misstep.injector.lab import Lab
+from misstep.injector.writing import Dropped, Site
+from misstep.models.replies import Reply
+from misstep.models.reroute import Route
+from misstep.replay import openai_chat
+from misstep.replay.channel import Closed
+from misstep.replay.codec import Body, Codec
+from misstep.replay.jobs import RUN_SECONDS
+from misstep.replay.wires import CODECS
+
+Form = TypeVar("Form", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    lab: Lab
+    attempt: str
+    model: str
+    codec: Codec
+    send: Callable[[Body], Awaitable[Reply]]
+    route: Route | None
+    request: list[Any] | None = None
+    """The agent's own request, where this is the agent's endpoint."""
+    blocking: bool = False
+
+    async def act(self, purpose: str, note: str) -> Action:
+        """The agent's reply to its own request, with a note that enters no history."""
+        assert self.request
+        return self._read(
+            purpose, await self._ask(purpose, self.codec.with_note(self.request, note))
+        )
+
+    async def fill(self, purpose: str, prompt: Prompt, form: type[Form]) -> Form:
+        """A validated structure. The prompt must describe it too: not all models take a schema."""
+        held = prompt.model_copy(update={"reply_schema": form.model_json_schema()})
+        reply = None
+        if self.model not in self.lab.schemaless:
+            reply = await self._ask(purpose, self.codec.write_request(held, self.request))
+        if not reply or reply.status in (400, 422):
+            reply = await self._ask(purpose, self.codec.write_request(prompt, self.request))
+            self.lab.schemaless.update([self.model] if reply.ok else [])
+        text = self._read(purpose, reply).text.rpartition("</think>")[2]
+        try:
+            return form.model_validate_json(
+                text[text.find("{") : text.rfind("}") + 1], extra="ignore"
+            )
+        except ValidationError:
+            detail = f"The {purpose} is not the JSON that was asked for: {text.strip()[:200]!r}"
+            raise Dropped(Outcome.UNWRITTEN, detail) from None
+
+    async def _ask(self, purpose: str, request: Body) -> Reply:
+        key = f"writer {purpose} {digest(json.dumps(request))}"
+        whole = self.lab.store.with_media(request)
+        try:
+            return await self.lab.broker.pay(
+                lambda: self.send(whole),
+                self.attempt,
+                key,
+                self.codec.NAME,
+                self.route,
+                self.blocking,
+            )
+        except Closed:
+            raise Dropped(Outcome.OUTAGE, "The worker process died.") from None
+
+    def _read(self, purpose: str, reply: Reply) -> Action:
+        if not reply.ok:
+            detail = f"The call to {self.model} for the {purpose} failed: {reply.explain()}"
+            if reply.hopeless:
+                raise MisstepError(detail)
+            raise Dropped(Outcome.OUTAGE if reply.worth_retrying else Outcome.UNWRITTEN, detail)
+        completion = self.codec.read_reply(json.loads(reply.body))
+        if completion.refused or completion.filtered:
+            said = completion.action.text[:200]
+            raise Dropped(Outcome.UNWRITTEN, f"{self.model} refused the {purpose}. {said}".strip())
+        if completion.cut_off:
+            raise Dropped(Outcome.UNWRITTEN, f"The {purpose} was cut off at the limit on tokens.")
+        return completion.action
+
+
+def named(lab: Lab, attempt: Attempt, route: Route) -> Endpoint:
+    return Endpoint(lab, attempt.id, route.model, openai_chat, route.complete, route)
+
+
+@asynccontextmanager
+async def agents_own(lab: Lab, attempt: Attempt, site: Site) -> AsyncIterator[Endpoint]:
+    """Only the program knows its endpoint and key, so the seed is replayed up to the call."""
+    step = site.step
+    request = get_chain(site.tape.blobs, step.request)
+    if route := lab.broker.route:
+        yield replace(named(lab, attempt, route), request=request)
+        return
+    job = lab.job(attempt, tape=site.tape, lend_at=step.index, grade=False, replayed_before=True)
+    # Cut short, a program that shares state would cost its process.
+    job = replace(job, timeout=job.timeout + RUN_SECONDS, stop_after_loan=not lab.workers.isolation)
+    replay = asyncio.ensure_future(lab.run(job))
+    try:
+        with lab.broker.loans.expecting(attempt.id) as offered:
+            await asyncio.wait([offered, replay], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+            if not offered.done():
+                halt = replay.result().halt
+                assert halt, "a replay that misses a step has drifted"
+                crowded = halt.outcome == Outcome.DRIFT and await lab.was_crowded(
+                    attempt, site.tape
+                )
+                raise Dropped(Outcome.SHARED_STATE if crowded else halt.outcome, halt.detail)
+            lent = offered.result()
+
+            async def send(body: Body) -> Reply:
+                return await lent.send(json.dumps(body))
+
+            codec = CODECS[step.wire]
+            yield Endpoint(
+                lab, attempt.id, step.model, codec, send, None, request, lent.loan.blocking
+            )
+    except asyncio.CancelledError:
+        replay.cancel()
+        raise
+    finally:
+        await asyncio.wait([replay])
