@@ -1,0 +1,161 @@
+"""A step that picks the highest or lowest of some options, and the same step picking another."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+
+from misstep.data.records import Action
+from misstep.injector.rules.facts import Fact, figures_in, is_intent, sentences, words_in
+from misstep.injector.rules.opposites import COMPARES, HIGH, LOW, RANKS
+from misstep.injector.rules.pieces import Piece
+from misstep.injector.rules.reading import Reading
+from misstep.injector.rules.replacing import occurrences, replace_facts
+from misstep.injector.rules.slips import written_like
+
+_RECORD = re.compile(r"\{[^{}]{1,600}\}")
+_NAME_FIELD = re.compile(r""": ?["']([^\W\d][^"'\n]{0,59})["']""")
+_BREAK = re.compile(
+    r"""\n|; |[,.] (?:and )?(?=["']?[^\W\d][\w -]{0,40}["']?(?::| costs| has| is) )"""
+)
+_ROW = re.compile(
+    r"""[-*|{"' ]{0,8}(?:\d\d?[.)] \**)?([^\W\d][\w'&. -]{0,59}?)["'*]{0,2}"""
+    r"(?::| ?\|| [-\u2013] | \(| costs | has | is |,(?= ?\d))(.{1,300})"
+)
+_SUMMARY = re.compile(r"total|sum|average|mean", re.IGNORECASE)
+_FLAGS = {"yes", "no", "not", "true", "false", "none", "null", "out", "unavailable", "closed"}
+_LONGEST = 8000
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    cells: tuple[Fact, ...]
+    words: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Pick:
+    reading: Reading
+    word: Fact
+    """The word that it ranks by, such as "cheapest"."""
+    start: int
+    """Where the sentence with that word starts."""
+    ranked: tuple[Row, ...]
+    """From the one picked to the opposite extreme."""
+    column: int
+
+    def value(self, row: Row) -> str:
+        return row.cells[self.column].text
+
+    def moved_to(self, other: Row, word: str | None = None) -> Action | None:
+        """The step with another option as its pick, and that option's own figures."""
+        reading, own = self.reading, self.ranked[0]
+        spoken = reading.question.words | words_in(reading.action.text) | _FLAGS
+        # The other may fail a condition of the question, or lack what the step says of its pick.
+        if (own.words ^ other.words) & spoken or self.value(own) == self.value(other):
+            return None
+        changes = {self.word: word} if word else {}
+        names = {
+            row: self._in_verdict(occurrences(reading.pieces, row.name)) for row in self.ranked
+        }
+        others = [row for row in self.ranked[1:] if names[row]]
+        # In "A is cheaper than B" the two change places, unless the word changes too.
+        if others and (word or others != [other] or " than " not in self.word.after(80)):
+            return None
+        moves = [(own, other), (other, own)][: 1 + len(others)]
+        for old, new in moves:
+            changes |= dict.fromkeys(names[old], new.name)
+        cells = [
+            (a.key, b) for old, new in moves for a, b in zip(old.cells, new.cells, strict=True)
+        ]
+        for fact in self._in_verdict(reading.figures):
+            if any(f.piece is fact.piece and f.start <= fact.start < f.end for f in changes):
+                continue
+            found = {cell.text: cell for key, cell in cells if key == fact.key}
+            if len(found) == 1:
+                (cell,) = found.values()
+                is_number = isinstance(cell.key, Decimal)
+                changes[fact] = written_like(fact.text, cell.value) if is_number else cell.text
+            elif found or fact.key not in reading.question:
+                return None
+        return replace_facts(reading, changes)
+
+    def _in_verdict(self, facts: list[Fact]) -> list[Fact]:
+        """Those that are not in the recital of the options before the pick."""
+        return [f for f in facts if f.piece is not self.word.piece or f.start >= self.start]
+
+
+def find_pick(reading: Reading) -> Pick | None:
+    pieces = reading.pieces
+    if len(reading.action.render()) > _LONGEST or not all(map(reading.is_statement, pieces)):
+        return None
+    claims = [claim for piece in pieces for claim in _claims(piece)]
+    if len(claims) != 1:
+        return None
+    word, start, sentence = claims[0]
+    rest = word.piece.text[:start] + word.piece.text[start + len(sentence) :]
+    if COMPARES.search(rest) or re.search(r"(?i)\b(?:second|third|next|not)\b", sentence):
+        return None
+    for text in [*reversed(reading.observations[-4:]), reading.question.text]:
+        rows = _rows(text) if len(text) <= _LONGEST else []
+        named = [(f.start, row) for row in rows for f in occurrences([word.piece], row.name)]
+        named = [(at, row) for at, row in named if start <= at < start + len(sentence)]
+        if named:
+            own = min(named, key=lambda found: found[0])[1]
+            return _ranking(reading, word, start, own, rows)
+    return None
+
+
+def _claims(piece: Piece) -> Iterator[tuple[Fact, int, str]]:
+    start = 0
+    for sentence in sentences(piece.text):
+        for match in () if is_intent(sentence) else RANKS.finditer(sentence):
+            yield (
+                Fact(piece, start + match.start(), match[0], "word", match[0].lower()),
+                start,
+                sentence,
+            )
+        start += len(sentence)
+
+
+def _ranking(reading: Reading, word: Fact, start: int, own: Row, rows: list[Row]) -> Pick | None:
+    """None unless exactly one column explains the pick."""
+    columns = [
+        at
+        for at in range(len(own.cells))
+        if all(isinstance(row.cells[at].key, Decimal) for row in rows)
+        and len({row.cells[at].key for row in rows}) > 1
+    ]
+    if len(columns) > 1:
+        # A number in the question may be a limit on another column.
+        if figures_in(reading.question.text):
+            return None
+        columns = [at for at in columns if own.cells[at].key in reading.mentions]
+    found = []
+    for column in columns:
+        rising = sorted(rows, key=lambda row: row.cells[column].value)
+        for ranked, wrong_end in ((rising, HIGH), (rising[::-1], LOW)):
+            if ranked[0] is own and word.key not in wrong_end:
+                found.append(Pick(reading, word, start, tuple(ranked), column))
+    return found[0] if len(found) == 1 else None
+
+
+def _rows(text: str) -> list[Row]:
+    """The options in records, a table, a list or a sentence, if they all have the same figures."""
+    records = [(_NAME_FIELD.search(record), record) for record in _RECORD.findall(text)]
+    parts = [(name[1], record.replace(name[0], "", 1)) for name, record in records if name]
+    if len(parts) < 2:
+        lines = (_ROW.match(line) for line in _BREAK.split(text))
+        parts = [(line[1].strip(), line[2]) for line in lines if line]
+    rows = [
+        Row(name, cells, frozenset(words_in(rest)))
+        for name, rest in parts
+        if (cells := tuple(figures_in(rest))) and not _SUMMARY.fullmatch(name)
+    ]
+    names = [row.name.lower() for row in rows]
+    is_distinct = all(sum(name in other for other in names) == 1 for name in names[:60])
+    is_table = 2 <= len(rows) <= 60 and len({len(row.cells) for row in rows}) == 1
+    # Figures are read without their signs.
+    is_signed = re.search(r"(?<!\w)[-\u2212]\$?\d", text)
+    return rows if is_table and is_distinct and not is_signed else []
