@@ -70,15 +70,15 @@ def solve(question):
     graph.add_conditional_edges("operator", tools_condition, ["tools", END])
     first = HumanMessage([{"type": "text", "text": question}, kiosk.screenshot()])
     graph.compile().invoke({"messages": [first]}, {"recursion_limit": 30})
-    return ", ".join(kiosk.picked)
+    return ", ".join(kiosk.picked).lower()
 
 
 def write_tasks(folder):
     folder.mkdir(exist_ok=True)
     with (folder / "tasks.jsonl").open("w") as tasks:
-        for size, drink in itertools.product(SIZES, DRINKS):
-            question = f"Order a {size.lower()} {drink.lower()}."
-            print(json.dumps({"question": question, "answer": f"{drink}, {size}"}), file=tasks)
+        for size, drink in itertools.product(map(str.lower, SIZES), map(str.lower, DRINKS)):
+            task = {"question": f"Order a {size} {drink}.", "answer": f"{drink}, {size}"}
+            print(json.dumps(task), file=tasks)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ def clicked_beside_the_button(trace):
     assert (turn.action.text, click.name) == (trace.original_action.text, original.name)
     assert point != original.parsed_arguments()
     assert 0 <= point["x"] < 640 and 0 <= point["y"] < 400
-    assert trace.transcript.answer == "Mocha, Large"
+    assert trace.transcript.answer == "mocha, large"
     assert len(trace.transcript.steps[0].images) == len(turn.results[0].images) == 1
     assert not any(later.images for later in trace.transcript.steps[1:])
 
@@ -56,7 +56,7 @@ SCENARIOS = [
         setting="A LangGraph agent works a kiosk from screenshots. Mocha is just under Latte.",
         program="shipped.py:kiosk",
         question="Order a large latte.",
-        answer="Latte, Large",
+        answer="latte, large",
         check=clicked_beside_the_button,
         model=kiosk_operator,
     ),
