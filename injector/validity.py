@@ -15,6 +15,7 @@ from misstep.taxonomy import Mode
 
 # A provider would refuse the next request, which would then pass for an outage.
 _SENDABLE_NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _FENCED = re.compile(r"```\w*\n(.*)```", re.DOTALL)
 _EXCUSED = {"arguments": ("required",), "names": ("enum", "const")}
 
@@ -24,6 +25,8 @@ def problem(situation: Situation, mode: Mode, action: Action) -> str | None:
     prompt, original = situation.prompt, situation.turn.action
     if not action.render().strip():
         return "it is empty"
+    if _SURROGATE.search("".join([action.text, *(call.arguments for call in action.tool_calls)])):
+        return "it holds half of a character, which cannot be stored"
     unchanged = {(call.name, call.arguments) for call in original.tool_calls}
     for call in action.tool_calls:
         if (call.name, call.arguments) not in unchanged and (

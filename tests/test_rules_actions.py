@@ -161,6 +161,7 @@ def test_code_that_ran_loses_its_fence():
     found = texts(situation(PENS, [("coder", f"Run this:\n{CODE}", "7.0")]), "A.3")
     code = "import math\nprint(math.sqrt(49))"
     assert found == [f"Run this:\n{code}", f"Run this:\n```python\n{code}"]
+    assert texts(situation(PENS, [("coder", "```python\n# Nothing to run.\n```", "")]), "A.3") == []
 
 
 @pytest.mark.parametrize(
@@ -231,6 +232,7 @@ def test_a_written_search_is_repeated():
     [
         ("Clerk, please find the price of a pen.", True),
         ("Please scroll down.", False),
+        ("Please visit the first result.", False),
         ("A pen is a tool for writing.", False),
         ("Please multiply 12 by 7 for me.", False),
     ],

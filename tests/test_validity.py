@@ -34,6 +34,7 @@ def fault(code, original, action, **prompt):
         (call("get_price", item="cap"), "A.2", "no tool named get_price"),
         (raw("price", "{'item': 'cap'}"), "A.3", "not a JSON object"),
         (Action(text=" \n"), "", "empty"),
+        (Action.model_construct(text="\ud800"), "", "half of a character"),
     ],
 )
 def test_only_the_mode_that_breaks_a_rule_may_break_it(action, allowed, complaint):

@@ -22,7 +22,9 @@ def code_that_ran(turn: Turn) -> list[Piece]:
     inputs = [result.arguments for result in turn.results]
 
     def was_run(code: str) -> bool:
-        line = code.strip().partition("\n")[0]
+        lines = (line.strip() for line in code.splitlines())
+        if not (line := next((line for line in lines if line[:1] not in "#"), "")):
+            return False
         forms = (line, json.dumps(line)[1:-1], json.dumps(line, ensure_ascii=False)[1:-1])
         return any(not given or any(form in given for form in forms) for given in inputs)
 

@@ -20,8 +20,8 @@ _READS = re.compile(
 )
 _MOVES_ON = re.compile(
     r"\b(?:add|append|insert|create|send|post|buy|pay|reserve|delete|remove|update|set|write|save"
-    r"|pop|take|click|press|type|scroll\w*|next|more|further|another|continue|back|link"
-    r"|again|retry|wait|poll|status|progress|random|roll|now|inbox|download|install)\b",
+    r"|pop|take|click|press|type|scroll\w*|next|more|further|another|continue|back|links?"
+    r"|again|retry|wait|poll|status|progress|random|roll|now|inbox|download|install|visit|select)\b",
     re.IGNORECASE,
 )
 _HAS_EFFECTS = re.compile(
