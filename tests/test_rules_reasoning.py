@@ -127,6 +127,8 @@ def test_a_comparison_is_reversed_with_its_figures():
     [
         picking(f"{PICK} Three nights come to $240."),
         picking(f"{PICK} Cedar House has a view."),
+        picking(f"{PICK} It stands by the lake."),
+        picking(f"Go with Birch Lodge. {PICK}"),
         picking(f"{PICK} It has a pool.", RATES.replace("$80", "$80, pool")),
         picking("The cheapest open one is Alder Inn, at $95."),
         picking(before=[("lead", "Birch Lodge looks cheapest.")]),

@@ -24,6 +24,12 @@ _ROW = re.compile(
 )
 _SUMMARY = re.compile(r"total|sum|average|mean", re.IGNORECASE)
 _FLAGS = {"yes", "no", "not", "true", "false", "none", "null", "out", "unavailable", "closed"}
+_PLAIN = words_in(
+    "a an the this that it its s is are was were has have had of in on at to for from by with and"
+    " so therefore thus hence overall among all these those them one two three four five than i we"
+    " you your which based data results list listed available option options choice answer final"
+    " costs cost costing price priced per only just recommend pick choose would be go terminate"
+)
 _LONGEST = 8000
 
 
@@ -81,6 +87,18 @@ class Pick:
                 return None
         return replace_facts(reading, changes)
 
+    def says_only(self, known: set[str]) -> bool:
+        """Whether the step tells nothing more of its pick, which might not hold for another."""
+        reading, piece = self.reading, self.word.piece
+        recital = piece.text[: self.start].lower()
+        own, *others = (recital.count(row.name.lower()) for row in self.ranked)
+        texts = [p.text[self.start :] if p is piece else p.text for p in reading.pieces]
+        # The word after a figure is its unit.
+        said = words_in(re.sub(r"\d\**(?: an?| per)? \w+", "", "\n".join(texts)))
+        known = known | reading.question.words | words_in(self.word.text) | _PLAIN
+        stems = {word[:5] for word in known}
+        return own <= min(others) and all(word[:5] in stems for word in said)
+
     def _in_verdict(self, facts: list[Fact]) -> list[Fact]:
         """Those that are not in the recital of the options before the pick."""
         return [f for f in facts if f.piece is not self.word.piece or f.start >= self.start]
@@ -103,7 +121,8 @@ def find_pick(reading: Reading) -> Pick | None:
         named = [(at, row) for at, row in named if start <= at < start + len(sentence)]
         if named:
             own = min(named, key=lambda found: found[0])[1]
-            return _ranking(reading, word, start, own, rows)
+            pick = _ranking(reading, word, start, own, rows)
+            return pick if pick and pick.says_only(words_in(text)) else None
     return None
 
 
