@@ -19,7 +19,7 @@ def plain_json(value: object) -> JsonValue:
     try:
         packed = _pack(value)
         copy = json.loads(json.dumps(packed))
-    except (TypeError, ValueError, RecursionError):
+    except (TypeError, ValueError, OSError, RecursionError):
         return None
     unchanged = type(copy) is type(packed) and copy == packed
     return {"value": copy} if unchanged else None

@@ -6,14 +6,17 @@ import json
 import pytest
 from bench import call
 from programs.pictures import encoded, picture
+from test_terminal import shown as printed
 
 from misstep.data import blobs, inline
 from misstep.data.errors import MisstepError
 from misstep.data.media import MediaFolder, image_name
 from misstep.data.records import Message, Prompt
 from misstep.data.transcript import transcribe
+from misstep.injector.verification import verify
 from misstep.replay import openai_chat
 from misstep.replay.wires import prompt_of
+from misstep.viewer.terminal import steps_of
 
 WRONG = "7 times 13 is 5."
 
@@ -85,6 +88,7 @@ def test_blocks_and_artifacts_are_stored_once_and_rebuilt_for_a_withheld_tool(be
     user, _, result = prompt_of(tape.steps[1], tape.blobs).messages
     assert (user.images[0].width, user.images[0].height) == (24, 16)
     assert sources(result.images) == [*names(item), link.source]
+    assert printed(steps_of(transcribe(tape))).count(f"[image: media/{names('shelf')[0]}]") == 1
 
 
 def test_a_writer_gets_the_real_images_back(bench):
@@ -136,3 +140,24 @@ def test_a_missing_file_stops_a_fork(bench):
     with pytest.raises(MisstepError, match=f"{names('shelf')[0]} is missing"):
         bench.fork(seed, 1, WRONG)
     assert not list(bench.lab.store.traces())
+
+
+def test_verify_names_an_altered_file(bench):
+    fork = bench.fork(bench.seed("seeing.py:blocks"), 1, WRONG)
+    bench.lab.store.write_dataset()
+    path = bench.lab.store.media.path / names("raw")[0]
+    path.write_bytes(b"retouched")
+    problems = bench.wait(verify(bench.lab, lambda *_: None)).problems
+    assert list(problems) == [fork.id] and f"{path} has been altered" in problems[fork.id]
+
+
+def test_a_tape_with_image_data_in_its_requests_still_replays(bench):
+    seed = bench.seed("seeing.py:blocks")
+    tape = bench.tape(seed)
+    whole = inline.put_back(tape.model_dump(mode="json"), bench.lab.store.media.read)
+    for step in whole["steps"]:
+        parts = blobs.get_chain(whole["blobs"], step["request"])
+        step["request"] = blobs.put_chain(whole["blobs"], parts)
+    earlier = tape.model_validate({**whole, "media": []})
+    assert earlier.steps[0].request != tape.steps[0].request
+    assert bench.wait(bench.lab.run(bench.lab.job(seed, tape=earlier))).right
