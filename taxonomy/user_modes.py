@@ -12,7 +12,7 @@ from misstep.taxonomy.modes import CODE, Mode, load, prefix
 
 _MOST_BYTES = 200_000
 _MOST_MODES = 100
-_EXAMPLE = "modes:\n  - code: X.1\n    name: Currency mix-up\n    description: The agent ..."
+_EXAMPLE = "modes:\n  - code: X.1\n    name: Currency mix-up\n    description: The agent takes euros for dollars"
 
 
 class _Loader(yaml.BaseLoader):
@@ -35,7 +35,9 @@ def read_modes(path: Path) -> tuple[Mode, ...]:
             content = file.read(_MOST_BYTES + 1)
         if len(content) > _MOST_BYTES:
             raise ValueError(f"a file of modes may have at most {_MOST_BYTES:,} bytes")
-        return _modes(yaml.load(content, _Loader))
+        text = yaml.reader.Reader(content).buffer.removesuffix("\0")
+        # Text pasted from a web page is spaced with no-break spaces.
+        return _modes(yaml.load(text.replace("\xa0", " "), _Loader))
     except OSError as error:
         cause = error.strerror
     except yaml.reader.ReaderError:

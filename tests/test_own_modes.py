@@ -101,7 +101,7 @@ async def slowly(situation, mode):
         (lambda situation, mode: situation.turn.action, "unchanged", "original"),
         (lambda situation, mode: 'price({"item": 5})', "invalid", "schema"),
         (lambda situation, mode: "price(plum)", "unwritten", "as JSON"),
-        (lambda situation, mode: 5, "unwritten", "returned a int"),
+        (lambda situation, mode: 5, "unwritten", "returned int"),
         (lambda situation, mode: 1 / 0, "unwritten", "ZeroDivisionError"),
     ],
 )
@@ -117,6 +117,7 @@ def test_what_a_function_writes_is_filtered_like_any_action(bench, function, out
     [
         MODES.replace("\n", "\r\n").encode("utf-8-sig"),
         MODES.encode("utf-16"),
+        MODES.replace("  ", "\xa0\xa0").replace(": ", ":\xa0"),
         MODES.replace("modes:\n", ""),
         MODES.replace("code: X.1", "Code: x.1 ").replace("[number]", "number"),
         MODES.replace("description: The agent", "description: >\n      The agent\n     "),

@@ -47,7 +47,7 @@ class FunctionWriter(Writer):
             raise Dropped(Outcome.UNFIT, "")
         if not isinstance(written, Action):
             kind = type(written).__name__
-            detail = f"The function returned a {kind}, and not text, a misstep.Action or None."
+            detail = f"The function returned {kind}, and not text, a misstep.Action or None."
             raise Dropped(Outcome.UNWRITTEN, detail)
         hidden = Action.model_validate(Secrets().hide(written.model_dump()))
         return plan.model_copy(update={"action": hidden})
