@@ -1,6 +1,7 @@
 """A worker process: the engine runs on a thread, and the program on the main thread's loop."""
 
 import asyncio
+import gc
 import itertools
 import json
 import os
@@ -30,6 +31,10 @@ from misstep.replay.run import ModelCall, Run
 
 # Threads here mostly wait for the model, so the usual few per core would set the pace.
 _THREADS = 512
+# New objects between garbage collections. At Python's default, collecting took a seventh of a
+# worker's time. An import makes little garbage, so it can go longer than runs can.
+_COLLECT_EVERY_LOADING = 300_000
+_COLLECT_EVERY_RUNNING = 10_000
 _Loaded = tuple[Program, Grade]
 
 
@@ -117,6 +122,7 @@ def _load(setup: Setup, loop: asyncio.AbstractEventLoop) -> _Loaded:
 
 
 def main() -> None:
+    gc.set_threshold(_COLLECT_EVERY_LOADING)
     engine = Engine()
     sock = socket.socket(fileno=int(sys.argv.pop()))
     sock.set_inheritable(False)
@@ -132,6 +138,9 @@ def main() -> None:
         loaded.set_result(_load(setup, loop))
     except MisstepError as error:
         loaded.set_exception(error)
+    # What was imported stays, so no collection need walk it.
+    gc.freeze()
+    gc.set_threshold(_COLLECT_EVERY_RUNNING)
     # An asyncio.run on import unsets it.
     asyncio.set_event_loop(loop)
     while True:
