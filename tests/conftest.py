@@ -8,6 +8,8 @@ from simulated_model import SimulatedModel
 # Containers often set this, and then each of our many processes compiles the frameworks anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# NumPy's threads spin for a while in each process that imports it.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def point_at(model, monkeypatch):
