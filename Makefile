@@ -2,13 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 FOLDERS := cli data frameworks grading injector models replay taxonomy teams viewer
 
+# uv compiles no bytecode, so with this set every process would compile the frameworks anew.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint install constraints
 
 demo: install
 	$(BIN)/misstep demo
 
 test: install
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist worksteal
 
 # mypy and import-linter cannot follow the folder mapping in pyproject.toml, so they get a tree of links.
 lint: install
