@@ -55,6 +55,12 @@ class ToolCall(Record):
         """The arguments as a value, or their text where they are not JSON."""
         return parse_or_keep(self.arguments or "{}")
 
+    def render(self) -> str:
+        """Malformed arguments are shown as they were written."""
+        parsed = self.parsed_arguments()
+        shown = parsed if parsed == self.arguments else json.dumps(parsed, ensure_ascii=False)
+        return f"{self.name}({shown})"
+
 
 class Action(Record):
     """What a model did in one step."""
@@ -68,11 +74,7 @@ class Action(Record):
 
     def render(self) -> str:
         """The text, then each tool call as `name(arguments)` on a line of its own."""
-        calls = [
-            f"{call.name}({json.dumps(call.parsed_arguments(), ensure_ascii=False)})"
-            for call in self.tool_calls
-        ]
-        return "\n".join(filter(None, [self.text, *calls]))
+        return "\n".join(filter(None, [self.text, *(call.render() for call in self.tool_calls)]))
 
     def _substance(self) -> object:
         calls = [(call.name, call.parsed_arguments()) for call in self.tool_calls]
@@ -105,6 +107,8 @@ class Prompt(Record):
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
     must_call_tool: bool = False
+    may_call_tool: bool = True
+    """False where tools are listed only so that the history can be read."""
     reply_schema: dict[str, JsonValue] | None = None
     """The JSON Schema of a structured reply; empty where any JSON object will do."""
 

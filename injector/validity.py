@@ -27,6 +27,8 @@ def problem(situation: Situation, mode: Mode, action: Action) -> str | None:
         return "it is empty"
     if _SURROGATE.search("".join([action.text, *(call.arguments for call in action.tool_calls)])):
         return "it holds half of a character, which cannot be stored"
+    if action.tool_calls and not (prompt.may_call_tool or original.tool_calls):
+        return "it calls a tool where none may be called"
     unchanged = {(call.name, call.arguments) for call in original.tool_calls}
     for call in action.tool_calls:
         if (call.name, call.arguments) not in unchanged and (

@@ -1,6 +1,7 @@
 """The codec for OpenAI's Chat Completions."""
 
 import json
+from collections import defaultdict
 from typing import Any
 
 from misstep.data import inline
@@ -61,6 +62,7 @@ def read_prompt(parts: list[Any]) -> Prompt:
             for function in functions
         ),
         must_call_tool=choice == "required" or isinstance(choice, dict),
+        may_call_tool=choice != "none",
         reply_schema=reply_format.get("json_schema", {}).get("schema", {}) if structured else None,
     )
 
@@ -123,10 +125,12 @@ def with_action(reply: Body, action: Action) -> Body:
         message["refusal"] = None
     if action.tool_calls:
         # Providers keep signatures in a call's other fields, and reject a history without them.
-        originals = {call.get("id"): call for call in choice["message"].get("tool_calls") or ()}
+        originals: defaultdict[str, list[Body]] = defaultdict(list)
+        for made in choice["message"].get("tool_calls") or ():
+            originals[made.get("id") or ""].append(made)
         message["tool_calls"] = [
             {
-                **originals.get(call.id, {}),
+                **(originals[call.id] or [{}]).pop(0),
                 "id": call.id,
                 "type": "function",
                 "function": {"name": call.name, "arguments": call.arguments},

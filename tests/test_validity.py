@@ -10,6 +10,7 @@ from misstep import taxonomy
 from misstep.data.records import Action, Image, Message, ToolCall, ToolSpec
 from misstep.injector.eligibility import lacks, wording
 from misstep.injector.validity import problem, with_ids
+from misstep.replay import openai_chat
 
 mode = taxonomy.load().mode
 PRICE = spec("price", item="string")
@@ -208,3 +209,17 @@ def test_a_mode_is_ruled_out_only_where_it_cannot_occur(code, steps, options, la
 def test_each_need_has_words_of_its_own():
     needs = get_args(taxonomy.modes.Need)
     assert len(set(map(wording, needs))) == len(needs)
+
+
+def test_no_mode_calls_a_tool_where_the_request_forbids_it():
+    said, again = Action(text="It costs 9."), call("price", item="pen")
+    assert fault("A.5", said, again, tools=[PRICE]) is None
+    assert "none may be called" in fault("A.5", said, again, tools=[PRICE], may_call_tool=False)
+
+
+def test_calls_with_empty_ids_each_keep_their_own_signature():
+    made = [{"id": "", "function": {}, "signature": mark} for mark in "ab"]
+    action = Action(tool_calls=raw("price", "{}").tool_calls * 3)
+    reply = openai_chat.with_action({"choices": [{"message": {"tool_calls": made}}]}, action)
+    swapped = reply["choices"][0]["message"]["tool_calls"]
+    assert [each.get("signature") for each in swapped] == ["a", "b", None]
