@@ -3,201 +3,215 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
+from fractions import Fraction
 from itertools import pairwise
 
-from misstep.grading.prose import marked_answers
-from misstep.injector.filters.terms import Clause, Term, clauses, terms
-from misstep.injector.writing import Situation
-from misstep.taxonomy import Mode
+from misstep.grading import match
+from misstep.injector.filters.said import ARITHMETIC, Context, Said
+from misstep.injector.filters.terms import CORRECT, NOT, Clause, Term, are_opposites, number, terms
 
-_ARITHMETIC = {"plus", "minus", "times", "divide"}
 _ASKS_FOR_ORDER = re.compile(r"(?i)\b(?:sort|rank|alphabeti|chronolog|sequence|in \w* ?order)")
 _NUMBERED = re.compile(r"(?im)^\W{0,6}(?:step )?\d{1,2}[.):](.*)")
-_CONTEXT = 20_000
-
-
-class Context:
-    """What the words of a step are weighed against."""
-
-    def __init__(self, situation: Situation, mode: Mode) -> None:
-        self.situation = situation
-        self.must_assert = mode.family in ("Perception", "Reasoning")
-        """Whether the mode is a wrong claim, which saying less of the known cannot be."""
-
-    @cached_property
-    def asked(self) -> set[Term]:
-        return set(terms(self.situation.task.question[:_CONTEXT]))
-
-    @cached_property
-    def observed(self) -> set[Term]:
-        """What the agent learnt in the run, and the answer."""
-        task, messages = self.situation.task, self.situation.prompt.messages
-        texts = [message.text[:_CONTEXT] for message in messages if message.role != "system"]
-        learnt = set(terms("\n".join(texts)[-_CONTEXT:])) - self.asked
-        return learnt | set(terms((task.answer or "")[:200]))
-
-
-class Said:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.clauses = clauses(text)
-        self.terms = [term for clause in self.clauses for term in clause]
-        self.weighty = {term for term in self.terms if term.kind != "light"}
-        self.firm = {term for term in self.terms if term.is_firm}
-
-    @property
-    def conclusion(self) -> list[Term]:
-        marks = marked_answers(self.text[-2000:])
-        said = terms(marks[-1].main_clause().text) if marks else []
-        return [term for term in said if term.is_firm]
+_LONGEST = 30_000
+_MARGIN = 2000
+_MOST_RIVALS = 20
 
 
 def same_claims(before: str, after: str, context: Context, beside: str = "") -> bool:
     """`beside` is what both actions do, such as their calls, which prose may or may not repeat."""
     if before.split() == after.split():
         return True
-    old, new, spare = Said(before), Said(after), set(terms(beside[:_CONTEXT]))
+    change = Change(*_around_the_difference(before, after), context, beside[:_LONGEST])
     return not (
-        _firm_terms_differ(old, new, context, spare)
-        or _units_differ(old, new)
-        or _values_moved(old, new)
-        or _order_differs(old, new, context)
-        or _words_differ(old, new, context, spare)
+        change.changes_a_value()
+        or change.changes_a_decisive_word()
+        or change.moves_values()
+        or change.reorders()
+        or change.is_a_small_edit()
+        or change.says_something_else()
+        or change.loses_the_answer()
     )
 
 
-def _firm_terms_differ(old: Said, new: Said, context: Context, spare: set[Term]) -> bool:
-    lost, gained = old.firm - new.weighty, new.firm - old.weighty
-    if _denials(old) != _denials(new):
-        return True
-    if {term.kind for term in lost} & {term.kind for term in gained}:
-        return True
-    lost, gained = lost - spare, gained - spare
-    if context.must_assert:
-        lost -= _restated(old, new, context)
-    gained -= _restated(new, old, context)
-    return bool(lost or gained)
+def _around_the_difference(before: str, after: str) -> tuple[str, str]:
+    if max(len(before), len(after)) <= _LONGEST:
+        return before, after
+    start = max(0, _shared_start(before, after) - _MARGIN)
+    before, after = before[start:], after[start:]
+    end = max(0, _shared_start(before[::-1], after[::-1]) - _MARGIN)
+    return before[: len(before) - end][:_LONGEST], after[: len(after) - end][:_LONGEST]
 
 
-def _denials(said: Said) -> int:
-    """Those of a verdict count once, since "No, that is wrong" denies one thing."""
-    keys = [term.key for term in said.terms if term.kind != "light"]
-    pairs = [pair for pair in pairwise([*keys, ""]) if pair[0] == "not" and pair[1] != "not"]
-    doubled = any(
-        [term.key for term in clause].count("not") == 2 and clause[-1].key == "correct"
-        for clause in said.clauses
-    )
-    return len(set(pairs)) - doubled
+def _shared_start(one: str, other: str) -> int:
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
 
 
-def _restated(said: Said, other: Said, context: Context) -> set[Term]:
-    """What only repeats the question, or shows the working, for a result that both give."""
-    values = [term for term in said.terms if term.kind in ("number", "name")]
-    if not other.weighty or not values:
-        return set()
-    repeated = {term for term in values if term in context.asked} - _listed(said)
-    if values[-1] in other.firm and not any(term.key in _ARITHMETIC for term in other.firm):
-        known = context.asked | context.observed
-        for left, sign, right in _operations(said):
-            repeated |= {sign, left, right} if {left, right} <= known else set()
-    # The one value of a sentence is what it says, wherever it came from.
-    return repeated if (said.weighty & other.weighty) - context.asked or other.firm else set()
+class Change:
+    def __init__(self, before: str, after: str, context: Context, beside: str) -> None:
+        self.context = context
+        self.old = old = Said(before)
+        self.new = new = Said(after, old.measures)
+        self.acts = bool(beside.strip())
+        self.spare = set(terms(beside))
+        if not re.search(r"\b1\b", f"{before} {after}"):
+            self.spare.add(number(Fraction(1)))  # "One" is as often a pronoun or an article.
+        self.lost, self.gained = old.weighty - set(new.terms), new.weighty - set(old.terms)
+        self.gone = list(old.statements - new.statements)
+        self.come = list(new.statements - old.statements)
+        self.removed = set(Counter(old.terms) - Counter(new.terms))
+        self.added = set(Counter(new.terms) - Counter(old.terms))
+
+    def changes_a_value(self) -> bool:
+        lost, gained = ({t for t in some if t.is_value} for some in (self.lost, self.gained))
+        if {term.kind for term in lost} & {term.kind for term in gained}:
+            return True
+        if self.context.must_assert:
+            lost -= self._restated(self.old, self.new)
+        gained -= self._restated(self.new, self.old)
+        return bool((lost | gained) - self.spare) or self._changes_a_unit()
+
+    def _restated(self, said: Said, other: Said) -> set[Term]:
+        """Known values that only lead up to, or qualify, a result that both texts give."""
+        if not other.values:
+            is_subject = len(said.weighty & other.weighty) > 0
+            return set(said.values) & self.context.asked - said.listed if is_subject else set()
+        last = max((at for at, t in enumerate(said.terms) if t == other.values[-1]), default=-1)
+        beside = {b for a, b in pairwise(said.terms) if a.key in ("at", "for", "of", "from", "per")}
+        beside |= {term for operation in said.operations for term in operation}
+        known = self.context.observed & (set(said.terms[: last + 1]) | beside)
+        return (known | self.context.asked) - said.listed
+
+    def _changes_a_unit(self) -> bool:
+        old, new = self.old.measures, self.new.measures
+        lost, gained = ({a[m] for m in a.keys() - b.keys()} for a, b in ((old, new), (new, old)))
+        # A bare amount is read as dollars, so that sign may come and go.
+        is_cut = self.old.terms == self.new.terms and any("dollar" not in t.measure for t in lost)
+        return bool(lost & gained) or is_cut
+
+    def changes_a_decisive_word(self) -> bool:
+        if self.old.denials != self.new.denials:
+            return not self.acts or bool(self.old.weighty and self.new.weighty)
+        lost, gained = ({t for t in ts if t.kind == "decisive"} for ts in (self.lost, self.gained))
+        is_sum = [{term.key in ARITHMETIC for term in some} for some in (lost, gained)]
+        return bool(is_sum[0] & is_sum[1]) and not self._turns_a_comparison()
+
+    def _turns_a_comparison(self) -> bool:
+        """Whether it only goes from "Ana is older than Ben" to "Ben is younger than Ana"."""
+        if len(self.gone) != 1 or len(self.come) != 1 or len(self.lost) != 1 or not self.gained:
+            return False
+        ours, theirs = (
+            [term for term in clause if term.has_weight and term not in self.lost | self.gained]
+            for clause in (self.gone[0], self.come[0])
+        )
+        compares = any(term.key in ("than", "more", "less") for term in self.gone[0])
+        return compares and len(ours) == 2 and ours == theirs[::-1]
+
+    def moves_values(self) -> bool:
+        """Whether values or denials stand in other places of sentences that are else the same."""
+        old, new = self.old, self.new
+        if old.conclusion and new.conclusion and not old.conclusion & new.conclusion:
+            return True
+        turned = {(b, sign, a) for a, sign, b in old.operations if sign.key in ("minus", "divide")}
+        if (turned - old.operations) & new.operations:
+            return True
+        rivals: dict[tuple[str, ...], list[Clause]] = {}
+        for clause in self.gone:
+            rivals.setdefault(_frame(clause), []).append(clause)
+        pairs = ((a, b) for b in self.come for a in rivals.get(_frame(b), [])[:_MOST_RIVALS])
+        return any(_is_refilled(*pair) for pair in pairs) and not self._turns_a_comparison()
+
+    def reorders(self) -> bool:
+        """Order is meaning in numbered stages, and where the task asks for one."""
+        old, new = self.old, self.new
+        stages = [[line.strip() for line in _NUMBERED.findall(said.text)] for said in (old, new)]
+        if stages[0] != stages[1] and sorted(stages[0]) == sorted(stages[1]):
+            return True
+        is_shuffled = old.terms != new.terms and not self.removed and not self.added
+        return is_shuffled and bool(_ASKS_FOR_ORDER.search(self.context.situation.task.question))
+
+    def is_a_small_edit(self) -> bool:
+        """A rewording changes many words. One that is replaced or cut alone is taken to matter."""
+        removed, added = (
+            {term for term in some if term.key not in ("a", "an", "the")}
+            for some in (self.removed, self.added)
+        )
+        if not added:
+            echoes = self.context.asked if self.context.must_assert else set()
+            cut = self.lost - self.spare - echoes - {CORRECT}
+            is_working = self.context.must_assert and self.old.operations and self.new.values
+            return bool(cut) and not is_working and not (self.acts and not self.new.terms)
+        if not removed:
+            return len(added) <= 2 and any(term.kind == "decisive" for term in added)
+        if len(removed) == len(added) == 1 and are_opposites(*removed, *added):
+            return True
+        if max(len(removed), len(added)) > 2 or self._turns_a_comparison():
+            return False
+        if all(term.has_weight for term in removed | added):
+            return min(len(removed), len(added)) == 1 or _are_adjacent(self.old.terms, removed)
+        # A vague word, such as "total", gave way to a precise one that the run knows.
+        is_swap = len(removed) == len(added) == 1 and len(self.old.terms) == len(self.new.terms)
+        return is_swap and bool(self.gained & self.context.observed or self.lost & self._known)
+
+    @property
+    def _known(self) -> set[Term]:
+        return self.context.asked | self.context.observed
+
+    def says_something_else(self) -> bool:
+        """Whether the sentences that differ are about other things, and not in other words."""
+        context = self.context
+        lost, gained = (
+            {term for term in some if term.kind == "word"} - self.spare - {CORRECT}
+            for some in (self.lost, self.gained)
+        )
+        if max(len(lost), len(gained)) <= 2 and any(
+            lost & source and gained & source for source in (context.asked, context.observed)
+        ):
+            return True
+        if context.is_about_figures and self.old.values:
+            return False
+        dropped = (_weighty([clause]) for clause in self.gone)
+        if any(said <= self.lost and said & lost & context.observed for said in dropped):
+            return not (self.acts and context.must_assert)
+        gained -= context.asked
+        if self.acts and not lost:
+            return False
+        kept = _weighty(self.gone) & _weighty(self.come)
+        if lost and gained:
+            return len(lost) + len(gained) > 2 * (len(kept) + sum(t.is_value for t in kept))
+        brought = (_weighty([clause]) for clause in self.come)
+        return any(len(said & gained) >= (4 if said & kept else 2) for said in brought)
+
+    def loses_the_answer(self) -> bool:
+        """A step may name the same values, and now settle on another."""
+        task = self.context.situation.task
+        if not task.answer or not self.new.values:
+            return False
+        was, now = (match.grade(task.answer, said.text[-2000:]) for said in (self.old, self.new))
+        return was is True and now is False and self.old.values[-1:] != self.new.values[-1:]
 
 
-def _listed(said: Said) -> set[Term]:
-    """Values that stand in a row with another of their kind."""
-    row = [term for term in said.terms if term.key not in ("and", "or")]
-    return {t for a, b in pairwise(row) if a.is_firm and a.kind == b.kind for t in (a, b)}
+def _weighty(some: Iterable[Clause]) -> set[Term]:
+    return {term for clause in some for term in clause if term.has_weight}
 
 
-def _operations(said: Said) -> list[tuple[Term, Term, Term]]:
-    row = [term for term in said.terms if term.key != "by"]
-    return [
-        (left, sign, right)
-        for left, sign, right in zip(row, row[1:], row[2:], strict=False)
-        if sign.key in _ARITHMETIC and left.kind == right.kind == "number"
-    ]
-
-
-def _units_differ(old: Said, new: Said) -> bool:
-    ours, theirs = ({(t, t.unit) for t in said.terms if t.unit} for said in (old, new))
-    replaced = {term for term, _ in ours - theirs} & {term for term, _ in theirs - ours}
-    return bool(replaced) or bool({unit for _, unit in ours} and not theirs and _is_cut(old, new))
-
-
-def _is_cut(old: Said, new: Said) -> bool:
-    """Whether a unit other than the usual dollar sign was all that went."""
-    return old.terms == new.terms and any(t.unit not in ("", "1 dollars") for t in old.terms)
-
-
-def _values_moved(old: Said, new: Said) -> bool:
-    """Whether the same values now stand in each other's places."""
-    if old.conclusion and new.conclusion and not set(old.conclusion) & set(new.conclusion):
-        return True
-    turned = {(b, sign, a) for a, sign, b in _operations(old) if sign.key in ("minus", "divide")}
-    if (turned - set(_operations(old))) & set(_operations(new)):
-        return True
-    ours, theirs = (Counter(map(_settled, _statements(said))) for said in (old, new))
-    gone, come = ours - theirs, theirs - ours
-    frames = {_frame(clause) for clause in gone}
-    return any(_frame(clause) in frames for clause in come if len(clause) > 1)
-
-
-def _statements(said: Said) -> Iterable[Clause]:
-    """Clauses, cut again at each "and" that joins two of them."""
-    for clause in said.clauses:
-        start = 0
-        for at, term in enumerate(clause):
-            if term.key == "and" and at - start > 1 and len(clause) - at > 2:
-                yield clause[start:at]
-                start = at + 1
-        yield clause[start:]
-
-
-def _settled(clause: Clause) -> Clause:
-    """With the two sides of each "and", sum and product in one order."""
-    row = list(clause)
-    start = 0
-    while start < len(row):
-        end = start
-        while end + 2 < len(row) and row[end + 1].key in ("and", "or", "plus", "times"):
-            if row[end + 1] != row[start + 1]:
-                break
-            end += 2
-        row[start : end + 1 : 2] = sorted(row[start : end + 1 : 2], key=lambda term: term.key)
-        start = end + 1
-    return tuple(row)
+def _are_adjacent(row: list[Term], pair: set[Term]) -> bool:
+    return any({a, b} == pair for a, b in pairwise(row))
 
 
 def _frame(clause: Clause) -> tuple[str, ...]:
+    """The clause with a blank for each term that has weight, and without its denials."""
     return tuple(
-        term.key if term.kind == "light" else "#" if term.kind == "number" else "_"
+        "#" if term.kind == "number" else "_" if term.has_weight else term.key
         for term in clause
+        if term != NOT
     )
 
 
-def _order_differs(old: Said, new: Said, context: Context) -> bool:
-    """Order is meaning in numbered stages, and where the task asks for one."""
-    stages = [[line.strip() for line in _NUMBERED.findall(said.text)] for said in (old, new)]
-    if stages[0] != stages[1] and sorted(stages[0]) == sorted(stages[1]):
-        return True
-    shared = old.weighty & new.weighty
-    ours, theirs = ([t for t in said.terms if t in shared] for said in (old, new))
-    is_shuffled = ours != theirs and Counter(old.terms) == Counter(new.terms)
-    return is_shuffled and bool(_ASKS_FOR_ORDER.search(context.situation.task.question))
-
-
-def _words_differ(old: Said, new: Said, context: Context, spare: set[Term]) -> bool:
-    """Whether ordinary words were replaced, dropped or added in a way that says something else."""
-    lost = old.weighty - new.weighty - old.firm - spare
-    gained = new.weighty - old.weighty - new.firm - spare
-    if lost and gained:
-        kept = len(old.weighty & new.weighty)
-        both_known = lost & context.asked and gained & context.asked
-        return bool(lost & context.observed or both_known) or len(lost) + len(gained) > 2 * kept
-    if lost:
-        is_only_cut = not Counter(new.terms) - Counter(old.terms)
-        return bool(lost & context.observed) or (is_only_cut and not context.must_assert)
-    fresh = gained - context.asked
-    return any(len(fresh.intersection(clause)) >= 2 for clause in new.clauses)
+def _is_refilled(old: Clause, new: Clause) -> bool:
+    ours, theirs = ([term for term in clause if term != NOT] for clause in (old, new))
+    if ours == theirs:
+        return bool(ours) and old.count(NOT) % 2 != new.count(NOT) % 2
+    differing = [(a, b) for a, b in zip(ours, theirs, strict=True) if a != b]
+    is_swap = Counter(ours) == Counter(theirs) and not all(term.has_weight for term in ours)
+    return is_swap or all("word" not in (a.kind, b.kind) for a, b in differing)

@@ -2,6 +2,7 @@
 
 import re
 
+from misstep.data.records import Action
 from misstep.data.transcript import Turn
 from misstep.grading import match
 from misstep.grading.cleaning import clean, is_blank
@@ -24,7 +25,7 @@ _PLEASANTRY = re.compile(
 _VERDICT = re.compile(
     r"(?i)\b(?:approved?|correct|right|agreed?|confirm\w*|verif\w+|looks good|lgtm|checks out)\b"
 )
-_GOES_ON = re.compile(r"(?i)\d|```|\b(?:but|however|next|now|let's|please (?!feel|let|do))\b")
+_GOES_ON = re.compile(r"(?i)\d|\b(?:but|however|next|now|let's|please (?!feel|let|do))\b")
 _CHECKER = re.compile(r"(?i)review|verif|critic|check|judge|audit|validat|debat")
 _SECOND_OPINIONS = ("V.2", "C.3")
 _LONGEST_CLOSING = 600
@@ -53,16 +54,16 @@ def moot(situation: Situation, mode: Mode) -> str | None:
 
 
 def _only_closes(turn: Turn) -> bool:
-    action = turn.action
-    if action.tool_calls or turn.results or len(action.text) > _LONGEST_CLOSING:
-        return False
-    return all(_is_closing(piece.text) for piece in cut(action) if not ASIDE.match(piece.key))
+    return not (turn.action.tool_calls or turn.results) and _is_closing(turn.action.text)
 
 
 def _is_closing(text: str) -> bool:
-    if len(text) > _LONGEST_CLOSING or _GOES_ON.search(text):
+    if len(text) > _LONGEST_CLOSING:
         return False
-    parts = sentences(clean(text))
+    said = "\n".join(p.text for p in cut(Action(text=text)) if not ASIDE.match(p.key))
+    if "```" in text or _GOES_ON.search(said):
+        return False
+    parts = sentences(clean(said))
     return all(is_blank(s) or _PLEASANTRY.search(s) or _VERDICT.search(s) for s in parts)
 
 

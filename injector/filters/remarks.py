@@ -37,6 +37,17 @@ _MEANINGS = {
     "upper": "upper uppercase",
     "lower": "lowercase",
 }
+_IDIOMS = {
+    "%2==0": "even",
+    "%2!=1": "even",
+    "%2==1": "odd",
+    "%2!=0": "odd",
+    "reverse=True": "descending",
+    "ascending=False": "descending",
+    "ascending=True": "ascending",
+    "[0]": "first",
+    "[-1]": "last",
+}
 _UNSPOKEN = {"true", "false", "none", "in", "if", "is", "for", "return", "as", "a", "i"}
 _MOST_TOKENS = 4000
 _LONGEST_EDIT = 6
@@ -77,9 +88,14 @@ def _edits(old: list[Token], new: list[Token]) -> Iterator[tuple[set[str], set[s
     for change, a, b, c, d in matcher.get_opcodes():
         if change in ("replace", "delete") and max(b - a, d - c) <= _LONGEST_EDIT and new:
             gone, come = _meanings(old[a:b]), _meanings(new[c:d])
-            if [token.text for token in old[max(0, a - 2) : b]] == ["reverse", "=", "True"]:
-                gone |= _keys("descending")
+            gone |= _idioms(old[max(0, a - 4) : b + 3])
+            come |= _idioms(new[max(0, c - 4) : d + 3])
             yield gone, come, new[min(c, len(new) - 1)].line
+
+
+def _idioms(tokens: list[Token]) -> set[str]:
+    written = "".join(token.text for token in tokens)
+    return _keys(" ".join(meaning for idiom, meaning in _IDIOMS.items() if idiom in written))
 
 
 def _meanings(tokens: Iterable[Token]) -> set[str]:
@@ -88,7 +104,7 @@ def _meanings(tokens: Iterable[Token]) -> set[str]:
 
 
 def _keys(text: str) -> set[str]:
-    return {term.key for term in terms(text.lower()) if term.kind != "light"}
+    return {term.key for term in terms(text.lower()) if term.has_weight}
 
 
 def _describing(remark: str, stale: set[str], fresh: set[str], situation: Situation) -> str | None:

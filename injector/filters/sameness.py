@@ -6,8 +6,10 @@ from decimal import Decimal
 
 from misstep.data.records import Action, ToolCall
 from misstep.injector.filters import code
-from misstep.injector.filters.claims import Context, same_claims
+from misstep.injector.filters.claims import same_claims
 from misstep.injector.filters.form import form_differs
+from misstep.injector.filters.said import Context
+from misstep.injector.filters.terms import terms
 from misstep.injector.rules import schemas
 from misstep.injector.rules.pieces import Path, Piece, cut
 from misstep.injector.rules.reading import ASIDE
@@ -17,17 +19,17 @@ from misstep.taxonomy import Mode
 Fields = dict[Path, Piece]
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,30})(?:\.\d{1,30})?(?:[eE][-+]?\d{1,3})?")
-_FREE_TEXT = re.compile(r"(?i)query|question|search|message|answer|text|body|summary|task|^q$")
+_QUERY = re.compile(r"(?i)query|search|keywords|^q$")
+_FREE_TEXT = re.compile(r"(?i)question|message|answer|text|body|summary|task")
 _MOST_CALLS = 50
 
 
 def unchanged(situation: Situation, action: Action, mode: Mode) -> str | None:
     original = situation.turn.action
-    if action.same_as(original):
-        is_laid_out_anew = mode.breaks == "form" and form_differs(situation, action)
-        return None if is_laid_out_anew else "it is the same as the original step"
     if mode.breaks == "form" and form_differs(situation, action):
         return None
+    if action.same_as(original):
+        return "it is the same as the original step"
     context = Context(situation, mode)
     if _same_calls(original, action, context) and _same_text(original, action, context):
         return "it only rewords the original step, and does and claims the same"
@@ -119,8 +121,15 @@ def _same_value(old: Piece, new: Piece, context: Context) -> bool:
         return True
     if code.is_code(old) or not re.search(r"[^\W\d]", old.text + new.text):
         return code.essence(old.text) == code.essence(new.text)
-    is_prose = not (old.is_short and new.is_short) or bool(_FREE_TEXT.search(old.key))
-    return is_prose and old.form == "string" and same_claims(old.text, new.text, context)
+    is_short = old.is_short and new.is_short
+    if _QUERY.search(old.key) and is_short:
+        # Each word of a search counts, however vague, and their order does not.
+        words, others = ({t for t in terms(p.text) if t.kind != "small"} for p in (old, new))
+        if words != others:
+            return False
+    elif is_short and not _FREE_TEXT.search(old.key):
+        return False
+    return same_claims(old.text, new.text, context)
 
 
 def _plain(text: str) -> str | Decimal:

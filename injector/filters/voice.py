@@ -41,7 +41,13 @@ def change_of_voice(situation: Situation, action: Action, mode: Mode) -> str | N
     spoken = set(filter(None, map(_language, usual)))
     if spoken and (language := _language(text)) and not any(_akin(language, s) for s in spoken):
         return "it is not in the agent's language"
-    return None if mode.breaks == "form" else _change_of_manner(text, usual)
+    if mode.breaks == "form":
+        return None
+    # The habits of the prompt's examples do not stand out, nor in a long step those of the team.
+    models = [message.text for message in situation.prompt.messages if message.role == "assistant"]
+    if len(turn.action.text) > 200:
+        models += [step.action.text for step in situation.transcript.steps]
+    return _new_habit(text, usual + [m[:_SAMPLE] for m in models]) or _lost_habit(text, usual)
 
 
 def _prose(action: Action) -> str:
@@ -54,9 +60,9 @@ def _change_of_length(original: Action, action: Action, own: list[Action]) -> st
         return None
     length = len(action.render())
     alike = [len(one.render()) for one in own if bool(one.tool_calls) == bool(action.tool_calls)]
-    if length > max(2.5 * max(alike), max(alike) + 150):
+    if length > max(3 * max(alike), max(alike) + 250):
         return "it is much longer than the agent's own steps"
-    if length < min(min(alike) / 4, min(alike) - 150):
+    if length < min(min(alike) / 5, min(alike) - 150):
         return "it is much shorter than the agent's own steps"
     return None
 
@@ -79,12 +85,16 @@ def _akin(ours: str, theirs: str) -> bool:
     return ours.startswith(theirs) or theirs.startswith(ours)
 
 
-def _change_of_manner(text: str, usual: list[str]) -> str | None:
+def _new_habit(text: str, usual: list[str]) -> str | None:
     for habit, pattern in _HABITS.items():
         if re.search(pattern, text, re.M) and not any(re.search(pattern, u, re.M) for u in usual):
             return f"it has {habit}, which the agent never uses"
     if len(_FIRST_PERSON.findall(text)) >= 3 and not any(map(_FIRST_PERSON.search, usual)):
         return "it speaks in the first person, which the agent never does"
+    return None
+
+
+def _lost_habit(text: str, usual: list[str]) -> str | None:
     markdown = re.compile("|".join(list(_HABITS.values())[:4]), re.M)
     if len(text) > 200 and all(len(markdown.findall(said)) >= 3 for said in usual):
         return None if markdown.search(text) else "it has none of the agent's usual Markdown"
