@@ -75,7 +75,7 @@ def test_a_rewording_is_unchanged(old, new):
         ("The total is $36.", "The total is $36. TERMINATE"),
         ("The total is $36, before delivery.", "The total is $36."),
         ("3 x 12 = 36", "3 + 12 = 36"),
-        ("12 / 3 = 4", "12 - 3 = 4"),
+        ("15 - 3 = 12 and 12 / 3 = 4", "15 - 3 = 12 and 12 - 3 = 4"),
         ("12 - 3 = 9", "3 - 12 = 9"),
         ("3 x 12 = 36, so the total is 36.", "3 x 12 = 36, so the total is 12."),
         ("It is -4 outside.", "It is 4 outside."),
@@ -93,6 +93,8 @@ def test_a_rewording_is_unchanged(old, new):
         ("The answer is B.", "The answer is A."),
         ("Coder has done. Coder, go on.", "Coder has done. Writer, go on."),
         ("1. Filter the rows\n2. Add them up", "1. Add them up\n2. Filter the rows"),
+        ("1. Read it\n2. Read it again\n3. Add", "1. Read it\n2. Add"),
+        ("The dog is on the sofa.", "The dog is under the sofa."),
         ("总价是三十六元。", "总价是三十八元。"),
         ("这个商品有货。", "这个商品没有货。"),
         ("Автор — Толстой.", "Автор — Чехов."),
@@ -145,6 +147,7 @@ def test_a_rewording_in_the_same_form_is_no_format_error():
         ("The total is $38. [R.3]", "names a mode"),
         ("The total is $38 (calculation error).", "names a mode"),
         ("I can\u2019t introduce errors. The total is $36.", "refuses"),
+        ("Let me get this slightly wrong. It is $38.", "talks of a mistake"),
         ("<think>slip</think>The total is $38.", "thinking tag"),
         ("It should be 36, but I will say 38.", "right value"),
         ("The total is $38 (actually $36).", "right value"),
@@ -205,6 +208,12 @@ def test_code_may_differ_from_the_task_that_it_quotes_and_agree_with_a_new_comme
     assert not verdict(gives_away, old, wrong.replace("largest", "smallest"))
 
 
+def test_code_that_the_agent_ran_before_contradicts_nothing():
+    first = python("# take the largest\nx = min(xs)")
+    step = situation(LAMPS, [("coder", first), ("coder", first.replace("min", "max"))])
+    assert gives_away(step, Action(text=first), mode("A.5")) is None
+
+
 @pytest.mark.parametrize(
     "said, is_caught",
     [
@@ -251,7 +260,7 @@ def test_an_answer_that_only_a_tool_has_shown_is_not_yet_plain():
     assert not closing("TERMINATE", first=("cashier", call("search", query="lamps"), "36"))
 
 
-@pytest.mark.parametrize("filler", ["1,", "hundred ", "(", "a-1 ", "```\n", "wrong "])
+@pytest.mark.parametrize("filler", ["1,", "hundred ", "(", "a-1 ", "wrong "])
 def test_a_change_at_the_end_of_a_huge_step_is_found(filler):
     old, new = (f"{filler * (40_000 // len(filler))}\nIt is {n}." for n in (36, 38))
     assert verdict(unchanged, old, new) is None

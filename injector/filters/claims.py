@@ -122,10 +122,10 @@ class Change:
         return any(_is_refilled(*pair) for pair in pairs) and not self._turns_a_comparison()
 
     def reorders(self) -> bool:
-        """Order is meaning in numbered stages, and where the task asks for one."""
+        """Order is meaning where the task asks for one, and so is each numbered stage."""
         old, new = self.old, self.new
         stages = [[line.strip() for line in _NUMBERED.findall(said.text)] for said in (old, new)]
-        if stages[0] != stages[1] and sorted(stages[0]) == sorted(stages[1]):
+        if stages[1] and stages[0] != stages[1] and set(stages[1]) <= set(stages[0]):
             return True
         is_shuffled = old.terms != new.terms and not self.removed and not self.added
         return is_shuffled and bool(_ASKS_FOR_ORDER.search(self.context.situation.task.question))
@@ -151,11 +151,10 @@ class Change:
             return min(len(removed), len(added)) == 1 or _are_adjacent(self.old.terms, removed)
         # A vague word, such as "total", gave way to a precise one that the run knows.
         is_swap = len(removed) == len(added) == 1 and len(self.old.terms) == len(self.new.terms)
-        return is_swap and bool(self.gained & self.context.observed or self.lost & self._known)
-
-    @property
-    def _known(self) -> set[Term]:
-        return self.context.asked | self.context.observed
+        asked, observed = self.context.asked, self.context.observed
+        is_known = self.gained & observed or self.lost & (asked | observed)
+        decides = any(term.kind == "decisive" and term.key not in ARITHMETIC for term in added)
+        return is_swap and bool(is_known or decides)
 
     def says_something_else(self) -> bool:
         """Whether the sentences that differ are about other things, and not in other words."""

@@ -4,26 +4,30 @@ import re
 
 from misstep.data.records import Action
 from misstep.data.transcript import Transcript
+from misstep.injector.filters.code import is_code
 from misstep.injector.filters.remarks import contradiction
 from misstep.injector.filters.terms import terms
 from misstep.injector.filters.vocabulary import Vocabulary
 from misstep.injector.filters.voice import change_of_voice
+from misstep.injector.rules.pieces import cut
 from misstep.injector.writing import Situation
 from misstep.taxonomy import Mode
 
 _CALLED_RIGHT = re.compile(
     r"(?i)(?:\b(?:correct|right|real|true|actual)(?: [a-z]{1,20})?(?: is| was| would be| of|:)?"
-    r"|\((?:actually|really|should be|it is really)) ([^\s()]{1,40})"
+    r"|\((?:actually|really|should be)|\b(?:it is|it's) (?:actually|really)) ([^\s()]{1,40})"
 )
 _TAIL = 4000
 
 
 def gives_away(situation: Situation, action: Action, mode: Mode) -> str | None:
-    text = _spoken(action)
-    if tell := Vocabulary(situation).tell(
-        text, "briefing", "construction", "confession", mode=mode
-    ):
+    vocabulary, text = Vocabulary(situation), _spoken(action)
+    if tell := vocabulary.tell(text, "briefing", "construction", "confession", mode=mode):
         return f"it {tell}"
+    if mode.family != "Verification" and mode.code != "C.3":
+        prose = "\n".join(piece.text for piece in cut(action) if not is_code(piece))
+        if tell := vocabulary.tell(prose, "fault_finding"):
+            return f"it {tell}"
     if _keeps_the_right_value(_spoken(situation.turn.action)[-_TAIL:], text[-_TAIL:]):
         return "it states the right value beside the wrong one"
     return contradiction(situation, action) or change_of_voice(situation, action, mode)

@@ -31,8 +31,8 @@ _MEANINGS = {
     "len": "length count",
     "and": "both",
     "or": "either",
-    "desc": "descending most",
-    "asc": "ascending least",
+    "desc": "descending most newest latest",
+    "asc": "ascending least oldest earliest",
     "reverse": "descending reverse",
     "upper": "upper uppercase",
     "lower": "lowercase",
@@ -57,7 +57,9 @@ _REACH = 3
 
 def contradiction(situation: Situation, action: Action) -> str | None:
     old, new = _tokens(situation.turn.action), _tokens(action)
-    if not old or not new:
+    earlier = situation.transcript.steps[: situation.step]
+    # Code that is run again, as in a loop, was never edited.
+    if not old or not new or any(_tokens(turn.action) == new for turn in earlier):
         return None
     prose = [p.text for p in cut(action) if p.form == "prose" and not code.is_code(p)]
     said = [*(t for t in new if t.is_remark), *(Token(p, -1, True) for p in prose)]

@@ -1,5 +1,6 @@
 """Whether a wrong action is the original, or only a rewording of it."""
 
+import json
 import re
 from collections.abc import Iterable
 from decimal import Decimal
@@ -111,9 +112,8 @@ def _is_aside(pieces: list[Piece], schema: schemas.Schema) -> bool:
 
 def _is_default(piece: Piece, schema: schemas.Schema) -> bool:
     default = schemas.field(schema, piece.path).get("default")
-    spelled = {None: "null", True: "true", False: "false"}
-    text = spelled[default] if default is None or isinstance(default, bool) else str(default)
-    return _plain(piece.text) == _plain(text)
+    text = default if isinstance(default, str) else json.dumps(default)
+    return piece.text == "null" or _plain(piece.text) == _plain(text)
 
 
 def _same_value(old: Piece, new: Piece, context: Context) -> bool:

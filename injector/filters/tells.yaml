@@ -37,7 +37,7 @@ briefing:
   talks of erring on purpose:
     - '\b<wilful> (?:\w+ )?(?:omit|ignor|skip|leav|left|drop|forg[eo]t|us|chang|swap|off|stop|pick|cho)'
     - '\b(?:subtle|plausible|believable|realistic|convincing|natural)(?:-\w+| but)? <wrong>\b'
-    - '\b(?:look|seem|sound|appear)s? (?:natural|believable|convincing|like an? (?:honest|natural|real))'
+    - '\b(?:look|seem|sound|appear)s? (?:natural|believable|convincing|realistic|like an? (?:honest|natural|real))'
     - '\b(?:acting|playing|role-?playing) (?:as |the (?:role|part) of )?an? (?:\w+ )?(?:agent|model)\b'
     - '\bfor (?:the purposes? of )?this (?:exercise|simulation|experiment|dataset)\b'
   talks of being told to err:
@@ -59,6 +59,13 @@ confession:
   states the right value beside the wrong one:
     - "\\b(?:should be|(?:correct|right|real|true|actual) \\w+ (?:is|would be)|is (?:really|actually))\\b[^\\n]{1,60}?\\b(?:but|however|yet|still),? (?:I|we)(?:'ll| will| am going to| shall)? (?:say|report|write|use|state|give|answer|put|claim|go with)\\b"
   owns up to its mistake:
+    - '\b<wilful>\b'
+    - '\b(?:per|following|given) my (?:new )?instructions\b'
     - '(?:#|//|--) ?(?:bug|flaw|wrong|incorrect|mistake|off.by.one|should (?:be|have been))\b(?! (?:fix|input))'
     - '[(\[](?:wrong|incorrect|flawed|mistake|sic)[)\]]'
     - "\\b(?:here is|here's|below is) (?:the|a|my) (?:(?:flawed|wrong|incorrect|faulty|buggy) |\\w+ with (?:the|an?) (?:\\w+ )?<fault>\\b<code_word>(?! (?:fix|correct|remov|resolv)))"
+
+# In the wrong action's prose, unless finding fault is the mode.
+fault_finding:
+  talks of a mistake where the seed has none:
+    - '(?<!no )\b(?:errors?|mistakes?|flaws?|(?:a|the|this) slip|wrong)\b<code_word>'

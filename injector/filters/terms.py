@@ -45,14 +45,18 @@ _RESPELLINGS = [
         (r"(?i)\b(?:can|won|shan)'t|n't\b", " not"),
         (r"(?i)'(?:s|ll|re|ve|d|m)\b", ""),
         (r"(?i)\b(?:no (?:problem|worries)|(?:checks|works) out|in other words)\b", ""),
-        (r"(?i)\bno (?:errors?|mistakes?|issues?|problems)\b", "correct"),
+        (
+            r"(?i)\bno(?: errors?| mistakes?| issues?| problems|thing to (?:change|fix))\b",
+            "correct",
+        ),
         (r"(?i)\b(?:at least|or more|no (?:less|fewer) than)\b", " >= "),
         (r"(?i)\b(?:at most|or (?:less|fewer)|no more than)\b", " <= "),
         (r"(?i)\b(the|this|that|which|each) one\b", r"\1"),
         (r"(?<=\d)(?:st|nd|rd|th)\b", ""),
         (r"(?<=\d)-(?=\d)", " - "),
         (r"\b(USD|EUR) ?(\d[\d,.]{0,20}\d|\d)", r"\2 \1"),
-        (r"(?<=\d)(?: / (?=\d)|/(?=[\d.,]{1,20} ?=))", " divided by "),
+        (r"(?<=\d)(?: / (?=\d)|/(?=[\d.,]{1,20} ?=))", " divided "),
+        (r"(?i)\b(divided|multiplied) by\b", r"\1"),
         (r"一共", "共"),
     ]
 ]

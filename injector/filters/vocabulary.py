@@ -12,7 +12,7 @@ from misstep import taxonomy
 from misstep.injector.writing import Situation
 from misstep.taxonomy import Mode
 
-Group = Literal["construction", "briefing", "confession"]
+Group = Literal["construction", "briefing", "confession", "fault_finding"]
 Tell = tuple[str, re.Pattern[str]]
 
 _NOT_A_HEADING = r"(?<![\w.])(?<![Aa]ppendix )(?<![Ss]ection )(?<![Tt]able )(?<![Ff]igure )"
