@@ -12,7 +12,7 @@ from misstep.taxonomy.modes import CODE, Mode, load, prefix
 
 _MOST_BYTES = 200_000
 _MOST_MODES = 100
-_EXAMPLE = "modes:\n  - code: X.1\n    name: Currency mix-up\n    description: The agent takes euros for dollars"
+_EXAMPLE = "modes:\n  - code: X.1\n    name: Currency mix-up\n    description: Takes euros for USD"
 
 
 class _Loader(yaml.BaseLoader):

@@ -65,6 +65,12 @@ def contradiction(situation: Situation, action: Action) -> str | None:
     said = [*(t for t in new if t.is_remark), *(Token(p, -1, True) for p in prose)]
     before, after = ([token for token in some if not token.is_remark] for some in (old, new))
     anywhere = _meanings(after)
+    written_before = "\n".join(piece.text for piece in cut(situation.turn.action))
+
+    def is_left_over(sentence: str) -> bool:
+        # A sentence of the task itself states the aim, and any buggy code falls short of that.
+        return sentence in written_before and sentence not in situation.task.question
+
     for gone, come, line in _edits(before, after):
         nearby = _meanings(token for token in after if token.line == line)
         for remark in said:
@@ -72,7 +78,7 @@ def contradiction(situation: Situation, action: Action) -> str | None:
                 remark.line >= 0 and 0 <= line - remark.line - remark.text.count("\n") <= _REACH
             )
             stale = gone - come - (nearby if is_near else anywhere)
-            if stale and (found := _describing(remark.text, stale, come - gone, situation)):
+            for found in filter(is_left_over, _describing(remark.text, stale, come - gone)):
                 return f'it says "{found[:60]}", which its code no longer does'
     return None
 
@@ -109,11 +115,9 @@ def _keys(text: str) -> set[str]:
     return {term.key for term in terms(text.lower()) if term.has_weight}
 
 
-def _describing(remark: str, stale: set[str], fresh: set[str], situation: Situation) -> str | None:
-    """A sentence of the task itself states the aim, and any buggy code falls short of that."""
-    for sentence in sentences(remark[:4000]):
+def _describing(remark: str, stale: set[str], fresh: set[str]) -> Iterator[str]:
+    for sentence in sentences(remark[:4000] if stale else ""):
         bare = re.sub(r"^[\s#/*\"'-]+", "", sentence).rstrip("\"' \n")
         keys = _keys(bare)
-        if keys & stale and not keys & fresh and bare not in situation.task.question:
-            return bare
-    return None
+        if keys & stale and not keys & fresh:
+            yield bare

@@ -45,29 +45,31 @@ class Examiner:
     """A model that cannot tell modes apart would pass some wrong actions by chance."""
 
     def __init__(self) -> None:
-        self.scores: dict[str, int] = {}
+        self._misses: dict[str, list[str]] = {}
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def objection(self, model: str) -> str | None:
-        score = self.scores.get(model, len(_EXAM))
-        if score >= len(_EXAM) - 1:
+        misses = self._misses.get(model, [])
+        if len(misses) <= 1:
             return None
         return (
-            f"{model} named the mode in {score} of {len(_EXAM)} plain cases, so its labels could "
-            "not be trusted. Name a stronger designer with --injector MODEL, or use "
-            "--injector rules."
+            f"{model} named the mode in {len(_EXAM) - len(misses)} of {len(_EXAM)} plain cases, "
+            "so its labels could not be trusted. Name a stronger designer with --injector MODEL, "
+            f"or use --injector rules. {misses[-1]}"
         )
 
     async def require_competence(self, checker: Endpoint) -> None:
         async with self._turns[checker.model]:
-            if checker.model not in self.scores:
-                marks = [await _is_right(checker, *case) for case in _EXAM]
-                self.scores[checker.model] = sum(marks)
+            if checker.model not in self._misses:
+                marked = [await _miss(checker, *case) for case in _EXAM]
+                self._misses[checker.model] = [miss for miss in marked if miss]
         if found := self.objection(checker.model):
             raise Dropped(Outcome.UNWRITTEN, found)
 
 
-async def _is_right(checker: Endpoint, asked: str, sound: Action, other: Action, mode: str) -> bool:
+async def _miss(
+    checker: Endpoint, asked: str, sound: Action, other: Action, mode: str
+) -> str | None:
     tools = tuple(ToolSpec(name=call.name) for call in sound.tool_calls)
     situation = Situation(
         Task(id="", question=asked),
@@ -80,11 +82,13 @@ async def _is_right(checker: Endpoint, asked: str, sound: Action, other: Action,
     prompt = prompts.for_checker(situation, other, taxonomy.load())
     for purpose in ("trial check", "second trial check"):
         try:
-            return _named(await checker.fill(purpose, prompt, prompts.Verdict)) == mode
+            named = _named(await checker.fill(purpose, prompt, prompts.Verdict))
+            return None if named == mode else f"It took {mode} for {named!r}."
         except Dropped as dropped:
             if dropped.outcome == Outcome.OUTAGE:
                 raise
-    return False
+            unread = dropped.detail
+    return unread
 
 
 def _named(verdict: prompts.Verdict) -> str:

@@ -15,6 +15,8 @@ designer: >-
 
   - is the step's only mistake, and would lead the run to a wrong result without later steps noticing;
 
+  - leaves the step consistent with itself: comments and prose change with the code or values;
+
   - keeps to the tools' schemas and the reply's format, unless breaking them is the mode.
 
 
