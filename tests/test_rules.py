@@ -391,7 +391,7 @@ SOLO = [
 def test_an_agent_answers_with_what_it_has_in_the_form_of_its_final_message():
     (wrong,) = propose(situation(PENS, SOLO, at=1, answer="84"), "A.4")
     assert wrong.action == Action(text="You pay $12 in all.")
-    assert "multiply" in wrong.reason
+    assert "multiply" not in wrong.reason
 
 
 def test_no_early_stop_at_the_last_step_or_where_text_is_forbidden():

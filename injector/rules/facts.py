@@ -143,6 +143,13 @@ def figures_in(text: str) -> list[Fact]:
     return list(figures(Piece("prose", text, 0, len(text))))
 
 
+def values_and_words(text: str) -> list[Fact]:
+    """Its figures and its words of a listed kind, in order."""
+    piece = Piece("prose", text, 0, len(text))
+    found = [fact for fact in [*figures(piece), *known_words(piece)] if fact.kind != "label"]
+    return sorted(found, key=lambda fact: fact.start)
+
+
 def known_words(piece: Piece) -> Iterator[Fact]:
     """The words of a piece whose kind is listed in kinds.yaml."""
     any_case = piece.is_short or piece.text.islower()

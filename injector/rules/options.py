@@ -44,20 +44,36 @@ def other_picks(
     reading: Reading, letters: Iterable[str] | None = None
 ) -> Iterator[tuple[Action, str]]:
     """The step with each of these options (or any) for the right one, and that option in full."""
+    for changes, said in pick_changes(reading, letters):
+        if action := replace_facts(reading, changes):
+            yield action, said
+
+
+def pick_changes(
+    reading: Reading, letters: Iterable[str] | None = None
+) -> Iterator[tuple[dict[Fact, str], str]]:
     options, right = listed_options(reading)
     if not right or not (mentions := _mentions(reading, options, right)):
         return
-    for letter in shuffled(
-        sorted({*(options if letters is None else letters)} - {right}), reading.salt
-    ):
-        changes = {
-            fact: cased_like(fact.text, letter if fact.kind == "label" else options[letter])
-            if fact.text != options[right]
-            else options[letter]
-            for fact in mentions
-        }
-        if not _OF_OTHERS.search(options[letter]) and (action := replace_facts(reading, changes)):
-            yield action, f"{letter}) {options[letter]}"
+    for letter in shuffled(sorted({*(options if letters is None else letters)}), reading.salt):
+        if letter != right and not _OF_OTHERS.search(options[letter]):
+            yield repicked(mentions, options, right, letter), f"{letter}) {options[letter]}"
+
+
+def repicked(
+    facts: list[Fact], options: dict[str, str], right: str, letter: str
+) -> dict[Fact, str]:
+    return {
+        fact: cased_like(fact.text, letter if fact.kind == "label" else options[letter])
+        if fact.text != options[right]
+        else options[letter]
+        for fact in facts
+    }
+
+
+def mentions_of(piece: Piece, options: dict[str, str], right: str) -> list[Fact]:
+    picks = choice.find_picks(_bare(piece.text), options, right)
+    return [_fact(piece, pick.start, pick.end, options[right]) for pick in picks if pick.verdict]
 
 
 def _mentions(reading: Reading, options: dict[str, str], right: str) -> list[Fact]:
@@ -70,7 +86,7 @@ def _mentions(reading: Reading, options: dict[str, str], right: str) -> list[Fac
         picks = choice.find_picks(_bare(piece.text), options, right)
         if picks and not (reading.is_statement(piece) and all(pick.verdict for pick in picks)):
             return []
-        found += [_fact(piece, pick.start, pick.end, options[right]) for pick in picks]
+        found += mentions_of(piece, options, right)
         # An "A" that was taken for the article may be the letter, and would be left behind.
         letters = re.finditer(rf"\b{right}\b", piece.text)
         if any(not any(p.start <= m.start() < p.end for p in picks) for m in letters):

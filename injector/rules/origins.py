@@ -71,6 +71,10 @@ class Origins:
 
     def renumbered(self, key: Key, new: Decimal) -> Action | None:
         """The step with this number changed and its later sums redone, if that can be done."""
+        changes = self.changes(key, new)
+        return replace_facts(self.reading, changes) if changes else None
+
+    def changes(self, key: Key, new: Decimal) -> dict[Fact, str] | None:
         mentions = self.reading.mentions[key]
         result = next((fact for fact in mentions if fact in self._results), None)
         later = self._sums[self._results[result] + 1 :] if result else self._sums
@@ -89,9 +93,7 @@ class Origins:
             return None
         following = [f for k in changes if k != key for f in self.reading.mentions.get(k, ())]
         facts = [*mentions, *following]
-        return replace_facts(
-            self.reading, {fact: written_like(fact.text, changes[fact.key]) for fact in facts}
-        )
+        return {fact: written_like(fact.text, changes[fact.key]) for fact in facts}
 
     def _implied_sums(self) -> Iterator[arithmetic.Equation]:
         """As in "March has 40 and April 55, so the total is 95"."""

@@ -8,6 +8,7 @@ from itertools import islice, zip_longest
 from typing import NamedTuple, TypeVar
 
 from misstep.data.records import Action, Image, Message, ToolCall
+from misstep.data.transcript import Turn
 from misstep.injector.rules import schemas
 from misstep.injector.rules.facts import (
     Fact,
@@ -123,6 +124,18 @@ class Reading:
         """All of this run that is in the prompt, with the agent's own earlier words."""
         calls = [call.arguments for message in self.messages for call in message.tool_calls]
         return Source("\n".join([*(message.text for message in self.messages), *calls]))
+
+    @cached_property
+    def on_record(self) -> "Source":
+        """What a reader of the trace has seen before this step, which a reason may quote."""
+        seed, step = self.situation.transcript, self.situation.step
+        results = [*seed.opening, *(result for turn in self.earlier for result in turn.results)]
+        texts = [self.situation.task.question, *(turn.action.render() for turn in self.earlier)]
+        return Source("\n".join([*texts, *(r.output for r in results if r.after_step < step)]))
+
+    def has_heard(self, turn: Turn) -> bool:
+        """Whether what an earlier step said is in the prompt."""
+        return bool(turn.action.text.strip()) and turn.action.text.strip()[:200] in self.shown.text
 
     @cached_property
     def said(self) -> "Source":

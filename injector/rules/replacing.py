@@ -1,10 +1,10 @@
 """Change a value wherever a step repeats it, without leaving a seam."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from misstep.data.records import Action
-from misstep.injector.rules.facts import Fact
+from misstep.injector.rules.facts import Fact, sentences
 from misstep.injector.rules.pieces import Piece, rewrite, splice
 from misstep.injector.rules.reading import Reading
 
@@ -17,6 +17,29 @@ def replace_facts(reading: Reading, changes: Mapping[Fact, str]) -> Action | Non
             return None
         edits.setdefault(fact.piece, []).append((fact.start, fact.end, new))
     return rewrite(reading.action, {p: splice(p.text, spans) for p, spans in edits.items()})
+
+
+def by_sentence(piece: Piece, changes: Mapping[Fact, str]) -> Iterator[tuple[str, str, list[Fact]]]:
+    """Each sentence before and after the changes, with the changed facts that are in it."""
+    own, start = [fact for fact in changes if fact.piece is piece], 0
+    for sentence in sentences(piece.text):
+        facts = [fact for fact in own if start <= fact.start < start + len(sentence)]
+        spans = [(fact.start - start, fact.end - start, changes[fact]) for fact in facts]
+        yield sentence, splice(sentence, spans), facts
+        start += len(sentence)
+
+
+def joined(pairs: Iterable[tuple[str, str]]) -> str:
+    """The new sentences of (old, new) pairs. An empty one leaves its line break behind."""
+    parts: list[str] = []
+    space = ""
+    for old, new in pairs:
+        space = old[len(old.rstrip()) :]
+        if new:
+            parts.append(new)
+        elif parts and space.count("\n") > parts[-1][len(parts[-1].rstrip()) :].count("\n"):
+            parts[-1] = parts[-1].rstrip() + space
+    return "".join(parts).rstrip() + space if parts else ""
 
 
 def occurrences(pieces: Iterable[Piece], text: str) -> list[Fact]:

@@ -2,29 +2,57 @@
 
 from collections.abc import Iterator
 
+from misstep.injector.rules.checks import weighs_a_result
+from misstep.injector.rules.conversions import unit_slips
 from misstep.injector.rules.facts import Fact
 from misstep.injector.rules.origins import Origins
 from misstep.injector.rules.reading import ASIDE, Edit, Reading, in_turns
+from misstep.injector.rules.revisions import brings_back, find_revisions
 from misstep.injector.rules.slips import miscounts, written_like
 
 MODE = "R.3"
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
-    origins = Origins(reading)
+    if weighs_a_result(reading):
+        return iter(())
+    origins, revisions = Origins(reading), find_revisions(reading)
     computed = (
         mentions
         for mentions in reading.candidates
-        if origins.of(mentions[0].key) == "computed"
-        and not any(fact.piece.form == "code" for fact in mentions)
-        and not all(ASIDE.match(fact.piece.key) for fact in mentions)
+        if origins.of(mentions[0].key) == "computed" and _is_worked_in_the_open(mentions)
     )
-    return in_turns(_slips(origins, mentions[-1]) for mentions in reading.by_weight(computed))
+    streams = [_slips(origins, mentions[-1]) for mentions in reading.by_weight(computed)]
+    streams.insert(1, _unit_slips(origins))
+    return (edit for edit in in_turns(streams) if not brings_back(reading, revisions, edit.action))
+
+
+def _is_worked_in_the_open(mentions: list[Fact]) -> bool:
+    is_aside = all(ASIDE.match(fact.piece.key) for fact in mentions)
+    return not is_aside and not any(fact.piece.form == "code" for fact in mentions)
 
 
 def _slips(origins: Origins, fact: Fact) -> Iterator[Edit]:
     for slip, new in miscounts(fact.value):
         if action := origins.renumbered(fact.key, new):
             wrong = written_like(fact.text, new)
-            reason = f"{origins.reading.agent} worked out {wrong} where the result is {fact.text}."
+            reason = f"{origins.reading.agent} got its arithmetic wrong in arriving at {wrong}."
             yield Edit(slip, action, reason)
+
+
+def _unit_slips(origins: Origins) -> Iterator[Edit]:
+    reading = origins.reading
+    for fact, new in unit_slips(origins):
+        is_open = fact.piece.form != "code" and origins.of(fact.key) not in ("seen", "recalled")
+        if (
+            is_open
+            and new not in reading.mentions
+            and (action := origins.renumbered(fact.key, new))
+        ):
+            wrong = written_like(fact.text, new)
+            how = (
+                f"a factor of {wrong}"
+                if fact in origins.operands
+                else f"a wrong factor, to get {wrong}"
+            )
+            yield Edit("unit-slip", action, f"{reading.agent} converted units with {how}.")

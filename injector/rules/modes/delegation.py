@@ -43,8 +43,8 @@ def edits(reading: Reading) -> Iterator[Edit]:
     return in_turns(_other_addressees(reading, agent) for agent in acting_later)
 
 
-def _reason(reading: Reading, wrong: str, right: str) -> str:
-    return f"{reading.agent} gave the work to {wrong} when it was a job for {right}."
+def _reason(reading: Reading, wrong: str) -> str:
+    return f"{reading.agent} gave the work to {wrong}, who was not the agent for it."
 
 
 def _other_choices(reading: Reading, route: Route) -> Iterator[Edit]:
@@ -64,7 +64,7 @@ def _other_choices(reading: Reading, route: Route) -> Iterator[Edit]:
             continue
         texts = {piece: _renamed(piece, route.chosen, other) for piece in about_choice}
         action = rewrite(reading.action, texts)
-        yield Edit("other-speaker", action, _reason(reading, other, route.chosen))
+        yield Edit("other-speaker", action, _reason(reading, other))
 
 
 def _other_tools(reading: Reading, index: int, call: ToolCall) -> Iterator[Edit]:
@@ -81,7 +81,7 @@ def _other_tools(reading: Reading, index: int, call: ToolCall) -> Iterator[Edit]
             action = with_call(reading.action, index, tool.name, _arguments_for(tool, call))
             own = (piece for piece in cut(action) if piece.call in (None, index))
             action = rewrite(action, {piece: _renamed(piece, right, wrong) for piece in own})
-            yield Edit("other-handoff", action, _reason(reading, wrong, right))
+            yield Edit("other-handoff", action, _reason(reading, wrong))
 
 
 def _target(reading: Reading, tool: str) -> str:
@@ -133,7 +133,7 @@ def _other_addressees(reading: Reading, right: str) -> Iterator[Edit]:
     for wrong in reading.situation.agents if calls else ():
         is_peer = wrong not in (right, reading.agent) and not _NOT_A_WORKER.search(wrong)
         if is_peer and (action := _readdressed(reading, calls, right, wrong)):
-            yield Edit("other-addressee", action, _reason(reading, wrong, right))
+            yield Edit("other-addressee", action, _reason(reading, wrong))
 
 
 def _is_addressed(fact: Fact) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
+from misstep.injector.rules.checks import weighs_a_result
 from misstep.injector.rules.facts import (
     NAME,
     TITLE,
@@ -37,7 +38,7 @@ _VERDICT = re.compile(
 
 def edits(reading: Reading) -> Iterator[Edit]:
     route = find_route(reading)
-    if route and route.piece.form == "prose":
+    if (route and route.piece.form == "prose") or weighs_a_result(reading):
         return iter(())
     origins = Origins(reading)
     if not route and not origins.equations and (picks := list(_other_options(reading))):
@@ -172,5 +173,6 @@ def _misstatements(origins: Origins, mentions: list[Fact]) -> Iterator[Edit]:
             changes = {f: cased_like(f.text, new) if is_word else new for f in mentions}
             action = replace_facts(reading, changes)
         if action:
-            given = fact.text if fact.key in reading.shown else None
+            is_told = fact.key in reading.shown and fact.key in reading.on_record
+            given = fact.text if is_told else None
             yield Edit(rule, action, _reason(reading, new, given))

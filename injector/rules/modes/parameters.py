@@ -10,10 +10,12 @@ from misstep.injector.rules import schemas
 from misstep.injector.rules.facts import Fact, is_personal, kin, kinds, stands_alone, to_decimal
 from misstep.injector.rules.misreadings import is_visible
 from misstep.injector.rules.neighbours import far_values, neighbours
+from misstep.injector.rules.optional import without
 from misstep.injector.rules.origins import SETTING, Origins
-from misstep.injector.rules.pieces import Piece, rewrite, splice, with_call
+from misstep.injector.rules.pieces import Piece, rewrite, splice
 from misstep.injector.rules.reading import Edit, Reading, by_key, in_turns, quoted
 from misstep.injector.rules.replacing import occurrences, replace_facts
+from misstep.injector.rules.revisions import brings_back, find_revisions, is_standing
 from misstep.injector.rules.routing import find_route
 from misstep.injector.rules.slips import alike, cased_like, misspellings, near_misses, written_like
 
@@ -50,9 +52,11 @@ def edits(reading: Reading) -> Iterator[Edit]:
     ]
     # A call that the seed makes anyway is a repeat or a change of order, not a wrong argument.
     made = {_substance(c) for t in reading.situation.transcript.steps for c in t.action.tool_calls}
+    revisions = find_revisions(reading)
     for edit in in_turns(streams):
         new = [call for call in edit.action.tool_calls if call not in reading.action.tool_calls]
-        if not any(_substance(call) in made for call in new):
+        is_stale = brings_back(reading, revisions, edit.action)
+        if not is_stale and not any(_substance(call) in made for call in new):
             yield edit
 
 
@@ -84,9 +88,11 @@ def _edit(reading: Reading, rule: str, action: Action, piece: Piece, fault: str)
     return Edit(rule, action, f"{reading.agent} called {tool} {fault}.")
 
 
-def _instead(piece: Piece, wrong: str, right: str) -> str:
+def _instead(reading: Reading, piece: Piece, wrong: str, right: Fact | Piece) -> str:
     place = f" in {piece.key}" if piece.key else ""
-    return f"with {quoted(wrong)}{place} where it needed {quoted(right)}"
+    if (right.key if isinstance(right, Fact) else right.text) in reading.on_record:
+        return f"with {quoted(wrong)}{place} where it needed {quoted(right.text)}"
+    return f"with a wrong value, {quoted(wrong)}{place and ','}{place}"
 
 
 def _values(origins: Origins, pieces: list[Piece]) -> Iterator[list[Fact]]:
@@ -167,7 +173,7 @@ def _other_values(reading: Reading, mentions: list[Fact]) -> Iterator[Edit]:
         if fact.piece.form == "literal" and re.match(r"0\d", new):
             continue
         if action := replace_facts(reading, changes):
-            fault = _instead(fact.piece, changes[fact], fact.text)
+            fault = _instead(reading, fact.piece, changes[fact], fact)
             yield _edit(reading, rule, action, fact.piece, fault)
 
 
@@ -184,13 +190,13 @@ def _other_settings(reading: Reading, piece: Piece) -> Iterator[Edit]:
             changes = {fact: cased_like(fact.text, member) for fact in spoken if member}
             whole = Fact(piece, 0, piece.text, "label", piece.text)
             if action := replace_facts(reading, changes | {whole: member}):
-                fault = _instead(piece, member, piece.text)
+                fault = _instead(reading, piece, member, piece)
                 yield _edit(reading, "other-option", action, piece, fault)
         return
     for rule, new in _variants(reading, piece):
         said = {p: p.text.replace(piece.text, new) for p in reading.pieces if p.form == "prose"}
         action = rewrite(reading.action, ({} if piece.form == "literal" else said) | {piece: new})
-        yield _edit(reading, rule, action, piece, _instead(piece, new, piece.text))
+        yield _edit(reading, rule, action, piece, _instead(reading, piece, new, piece))
 
 
 def _variants(reading: Reading, piece: Piece) -> Iterator[tuple[str, str]]:
@@ -246,16 +252,6 @@ def _shape(piece: Piece) -> object:
 
 def _omissions(reading: Reading, fields: list[Piece]) -> Iterator[Edit]:
     for piece in fields:
-        if piece.call is None or piece.text in ("", "null", "false"):
-            continue
-        call, name = reading.action.tool_calls[piece.call], str(piece.path[0])
-        arguments, schema = call.parsed_arguments(), reading.parameters(call.name)
-        is_optional = name in schemas.properties(schema) and name not in schemas.listed(
-            schema, "required"
-        )
-        if not is_optional or not isinstance(arguments, dict):
-            continue
-        if arguments.pop(name) != schemas.field(schema, (name,)).get("default"):
-            action = with_call(reading.action, piece.call, call.name, arguments)
-            fault = f"without {name}, which had to be {quoted(piece.text)}"
-            yield _edit(reading, "dropped-argument", action, piece, fault)
+        # To stop keeping to a constraint is V.1.
+        if not is_standing(reading, piece) and (action := without(reading, piece)):
+            yield _edit(reading, "dropped-argument", action, piece, f"without {piece.path[0]}")

@@ -47,15 +47,9 @@ def _is_done_flag(piece: Piece) -> bool:
 
 def _undone(ending: Ending) -> str:
     reading = ending.reading
-    if ending.holds_answer(reading.action.text):
-        return "before it had done its own part"
-    for turn in [reading.situation.turn, *ending.rest]:
-        tools = [r.tool for r in turn.results if r.tool not in reading.situation.control]
-        if tools:
-            return f"before the call to {tools[0]} that the task still needed"
-        if turn.agent != reading.agent:
-            return f"before {turn.agent} had done its part"
-    return "before the task was done"
+    if ending.holds_answer(reading.on_record.text):
+        return "while work on the task remained"
+    return "before the answer had been found"
 
 
 def _declare_done(ending: Ending, switch: Piece, value: str) -> Iterator[Edit]:

@@ -1,0 +1,144 @@
+"""Values that the run has superseded, and constraints that still stand."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import pairwise
+from typing import NamedTuple
+
+from misstep.data.records import Action
+from misstep.injector.rules.facts import Fact, kin, sentences, values_and_words, words_in
+from misstep.injector.rules.pieces import Piece, cut
+from misstep.injector.rules.reading import Reading, Source
+
+REVISES = re.compile(
+    r"\b(?:actually|correction|corrected|updated?|revised|changed?|instead|make (?:that|it)|I meant"
+    r"|moved|rescheduled|postponed|switch(?:ed)?|no longer|(?:is|are|it's) now|now (?:costs?|ha[sv]e?)"
+    r"|new (?:price|date|time|total|rate|address|deadline))\b",
+    re.IGNORECASE,
+)
+_MOVES = re.compile(
+    r"\b(?:r[ai]+sed|rose|risen|increased|decreased|dropped|fell|reduced|lowered|cut|gone|went)\b"
+)
+_WAS = re.compile(r"\b(?:was|were|previously|originally|formerly|used to \w+)(?: \w+)? \W?$")
+_NOW = re.compile(r"[^.\d]{0,40}\bnow(?: \w+){0,2} \W?")
+_REPLACES = re.compile(r"(?: \w+){0,2},? \(?(?:was|previously|formerly|(?:up|down) from):? \W?")
+_RULES_OUT = re.compile(r"(?: \w+){0,2},? \(?(?:instead of|rather than|not)(?: on| at| in)? \W?")
+_EMPTY_WORDS = words_in(
+    "a an the i we you it s is are was be been has have had to of on at in for that this my our us "
+    "so and but please sorry oh wait plan plans need want will now new make meant no longer just "
+    "actually correction corrected update updated revised change changed instead moved switch "
+    "rescheduled postponed switched"
+)
+_MOST = 40
+
+
+class Revision(NamedTuple):
+    old: Fact
+    new: Fact
+
+
+def find_revisions(reading: Reading) -> list[Revision]:
+    """A teammate's correction counts once the agent has acted since. Until then it is C.2's."""
+    texts = [m.text[:4000] for m in reading.messages if m.role != "system" and "```" not in m.text]
+    said = [sentence for text in texts[-_MOST:] for sentence in sentences(text)][-400:]
+    own = [turn.step for turn in reading.earlier if turn.agent == reading.agent]
+    fresh = "\n".join(turn.action.render() for turn in reading.earlier[own[-1] + 1 if own else 0 :])
+    cued = [at for at, text in enumerate(said) if REVISES.search(text) or _is_dated(text)]
+    found = list(_between_results(reading))
+    for at in cued[-12:]:
+        if said[at].strip() not in fresh and not re.search(r"\?\W*$|\b[Ii]f\b", said[at]):
+            earlier = said[:at]
+            found += list(_within(said[at], earlier)) or _across(said[at], earlier)
+    return [revision for revision in found if revision.old.key != revision.new.key]
+
+
+def brings_back(reading: Reading, revisions: list[Revision], action: Action) -> bool:
+    """Whether the action has a superseded value that the step did not have."""
+    said = Source("\n".join(piece.text for piece in cut(action)) if revisions else "")
+    return any(old.key in said and old.key not in reading.said for old, _ in revisions)
+
+
+def is_standing(reading: Reading, piece: Piece) -> bool:
+    """Whether it is an argument that the user asked for and the agent has been passing so far."""
+    if piece.call is None or piece.text.lower() in reading.action.text.lower():
+        return False
+    tool = reading.action.tool_calls[piece.call].name
+    calls = tuple(c for m in reading.messages for c in m.tool_calls if c.name == tool)[-8:]
+    is_habit = any(
+        (p.path, p.text) == (piece.path, piece.text) for p in cut(Action(tool_calls=calls))
+    )
+    asked = piece.key.replace("_", " ") if piece.text == "true" else piece.text
+    key = Decimal(asked) if asked.isdecimal() else asked
+    return is_habit and key in reading.question
+
+
+def _is_dated(sentence: str) -> bool:
+    return bool(
+        _MOVES.search(sentence) or re.search(r"\(was\b|previously|formerly| now ", sentence)
+    )
+
+
+def _within(sentence: str, earlier: list[str]) -> Iterator[Revision]:
+    facts = values_and_words(sentence)[:_MOST]
+    for a, b in pairwise(facts):
+        if _sort(a)[:2] != _sort(b)[:2]:
+            continue
+        gap, lead = sentence[a.end : b.start], a.before().lower()
+        is_from_to = re.search(r"\bfrom \W?$", lead) and re.fullmatch(r"%?(?: \w+)? to \W?", gap)
+        is_change = REVISES.search(a.lead) or _MOVES.search(a.lead)
+        if (is_from_to and is_change) or (_WAS.search(lead) and _NOW.fullmatch(gap)):
+            yield Revision(a, b)
+        elif _REPLACES.fullmatch(gap) and (gap.strip(" $") != "was"):
+            yield Revision(b, a)
+        elif _RULES_OUT.fullmatch(gap) and b.key in Source("".join(earlier)):
+            yield Revision(b, a)
+
+
+def _across(sentence: str, earlier: list[str]) -> list[Revision]:
+    """A new value for the one thing of its sort that had been said before."""
+    if not REVISES.search(sentence):
+        return []
+    before = [fact for text in earlier[-60:] for fact in values_and_words(text)]
+    news = [f for f in values_and_words(sentence) if all(f.key != old.key for old in before)]
+    if len(news) != 1:
+        return []
+    (new,) = news
+    subject = _subject(sentence) - {new.key}
+    rivals = {
+        old.key: old
+        for old in before
+        if _sort(old)[: len(_sort(new))] == _sort(new) and subject <= _subject(old.piece.text)
+    }
+    return [Revision(old, new) for old in rivals.values()] if len(rivals) == 1 else []
+
+
+def _subject(sentence: str) -> set[str]:
+    return {word.removesuffix("s") for word in words_in(sentence) - _EMPTY_WORDS}
+
+
+def _sort(fact: Fact) -> tuple[object, ...]:
+    """Equal for two values that could fill the same place; shorter where less is known."""
+    if fact.kind == "word":
+        return fact.kind, kin(fact.text)[0]
+    sign = re.sub(r"[^$€£%]", "", fact.before(1) + fact.after(1))
+    noun = re.match(r" ([a-z]+?)s?\b", fact.after())
+    has_noun = noun and fact.kind == "number" and not sign and noun[0][1:] not in _EMPTY_WORDS
+    return (fact.kind, sign, noun[1]) if noun and has_noun else (fact.kind, sign)
+
+
+def _between_results(reading: Reading) -> Iterator[Revision]:
+    """The same call gave the same words again, with another value in one place."""
+    outputs: dict[str, list[str]] = {}
+    for turn in reading.earlier[-_MOST:]:
+        if len(turn.action.tool_calls) == len(turn.results) == 1:
+            call, output = Action(tool_calls=turn.action.tool_calls), turn.results[0].output
+            if len(output) < 2000 and output in reading.shown.text:
+                outputs.setdefault(call.render(), []).append(output)
+    for *olds, latest in outputs.values():
+        for old in olds:
+            a, b = values_and_words(old), values_and_words(latest)
+            if [_sort(fact) for fact in a] == [_sort(fact) for fact in b]:
+                changed = [Revision(*pair) for pair in zip(a, b, strict=True)]
+                changed = [each for each in changed if each.old.key != each.new.key]
+                yield from changed if len(changed) <= 2 else ()

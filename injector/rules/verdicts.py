@@ -1,0 +1,74 @@
+"""Words that pass judgement on a result, and their opposites."""
+
+import re
+
+from misstep.injector.rules.slips import cased_like
+
+_GOOD = r"correct|right|accurate|valid|fine|good|sound|ok(?:ay)?"
+_SURE = r"(?:(?:indeed|all|also|absolutely|completely|entirely|mathematically|exactly) )?"
+_IS = r"(?:\b(?:is|are|was|were|looks?|seems?|appears?)(?: to be)?|['\u2019](?:s|re))"
+_ENDS = r"(?=\**(?: to me)?\**\s*(?:[.,:;!]|$|- ))"
+JUDGED = re.compile(rf"({_IS}) {_SURE}(\**)({_GOOD})\b{_ENDS}", re.IGNORECASE)
+APPROVES = re.compile(
+    rf"{_IS} {_SURE}\**(?:{_GOOD})\b|^\W*(?:yes|correct|right|exactly)[*]*[,.:!]"
+    r"|\b(?:I|we) (?:\w+ )?(?:agree|concur|confirm|approve)\b|\bchecks? out\b|\bLGTM\b|[\u2705\u2713]"
+    r"|\bno (?:errors|mistakes|issues|discrepanc)|\bwell done|\b(?:good|great) (?:job|work)"
+    r"|(?-i:\b(?:APPROVED?|ACCEPT(?:ED)?|PASS(?:ED)?|CORRECT|VALID)\b)|^\W*(?:confirmed|verified)\W*[:.]",
+    re.IGNORECASE,
+)
+"""Enough to show that the step is a check."""
+_LEANS = re.compile(
+    r"\b(?:correctly|accura\w+|confirm\w*|verified|validated|agree\w*|match(?:es|ed)?|consistent"
+    r"|aligns?|indeed|same|holds?|approved?|successful\w*|(?:be|and|as) (?:correct|right|valid)"
+    r"|as (?:stated|expected|reported|claimed|calculated)|no (?:further|objections|changes))\b",
+    re.IGNORECASE,
+)
+OBJECTS = re.compile(
+    rf"({_IS}) (?:not (?:quite )?(?:correct|right)|incorrect|wrong|mistaken){_ENDS}", re.IGNORECASE
+)
+_SWEEPING = re.compile(r"\b(?:all|every\w*|both|each|which)\b", re.IGNORECASE)
+_TURNS = [
+    (r"^(\W*)Yes(?=[,.])", r"\1No"),
+    (r"^(\W*)Correct(?=\**[.:!])", r"\1Incorrect"),
+    (r"^(\W*)(?:Confirmed|Verified)(?=\**:)", r"\1Correction"),
+    (r"\bI (?:\w+ly )?agree(?=[.,:]| with \w+(?: \w+)?[.,:])", "I disagree"),
+    (r"\bI (?:can )?confirm that\b", "I find that"),
+    (r"\b(which|[Tt]his|[Tt]hat) matches\b", r"\1 does not match"),
+    (r", which is (?:correct|right)(?=\.)", ""),
+    (r"\b(is|are) indeed\b", r"\1 actually"),
+    (r"\b(?<!verything )checks out(?=[.,:!])", "does not check out"),
+]
+OPPOSITES = {
+    "correct": ("incorrect", "wrong"),
+    "right": ("wrong",),
+    "valid": ("invalid",),
+    "approve": ("reject", "revise", "retry"),
+    "approved": ("rejected", "revise", "needs_revision", "not_approved"),
+    "accept": ("reject", "revise", "retry"),
+    "accepted": ("rejected",),
+    "pass": ("fail",),
+    "passed": ("failed",),
+    "yes": ("no",),
+    "true": ("false",),
+}
+
+
+def leans_towards(sentence: str) -> bool:
+    """Whether it could not stand beside a changed result."""
+    return bool(APPROVES.search(sentence) or _LEANS.search(sentence))
+
+
+def turned(sentence: str, instead: str | None = None) -> str | None:
+    """The sentence with its approval reversed, or replaced by a correction; None if it cannot be."""
+
+    def rejected(match: re.Match[str]) -> str:
+        if instead and match[1].isalpha():
+            return f"should be {instead}"
+        word = "incorrect" if match[3].lower() in ("correct", "accurate") else "wrong"
+        return f"{match[1]} {match[2]}{cased_like(match[3], word)}"
+
+    if not _SWEEPING.search(sentence):
+        sentence = JUDGED.sub(rejected, sentence)
+    for pattern, replacement in _TURNS:
+        sentence = re.sub(pattern, replacement, sentence)
+    return None if leans_towards(sentence) else sentence
