@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import pytest
+from situations import situation, texts
 
 from misstep.data.records import Action, Message, Prompt, Task
 from misstep.data.transcript import ToolResult, Transcript, Turn
@@ -73,3 +74,20 @@ def whowhen(count, depth):
                 if not is_ledger:
                     messages.append(Message(role="user", text=turn.action.text, name=turn.agent))
                     messages += [Message(role="user", text=r.output) for r in turn.results]
+
+
+def reviews(count):
+    """A reviewer goes through GSM8K's solution again, and approves it."""
+    for step in gsm8k(count):
+        solution, answer = step.turn.action.text, step.task.answer
+        working = solution.partition("\n####")[0]
+        check = f"{working}\n\nThe solution is correct. The answer is {answer}."
+        yield situation(step.task.question, [("a", solution), ("reviewer", check)], answer=answer)
+
+
+def debates(count):
+    """A peer offers GSM8K's solution with a slip in it, and the solver repeats its own."""
+    for step in gsm8k(count):
+        own = ("solver", step.turn.action.text)
+        for slip in texts(step, "R.3")[:1]:
+            yield situation(step.task.question, [own, ("peer", slip), own], answer=step.task.answer)

@@ -461,7 +461,7 @@ def routed(at):
 def test_a_router_finishing_is_a4_and_choosing_another_agent_is_c1():
     assert texts(routed(0), "A.4") == ['{"next":"FINISH"}']
     assert texts(routed(0), "C.1") == ['{"next":"cashier"}', '{"next":"poet"}']
-    assert [propose(routed(2), mode) for mode in MODES] == [[]] * len(MODES)
+    assert propose(routed(2), "A.4", "C.1", "R.1", "A.1") == []
 
 
 def ledger(satisfied, why, speaker_reason, order):

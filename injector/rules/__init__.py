@@ -1,26 +1,25 @@
 """Rule writers: wrong actions made from the run itself, with no model call."""
 
 import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib import import_module
 
 from misstep import taxonomy
 from misstep.injector import eligibility, validity
 from misstep.injector.rules import modes
-from misstep.injector.rules.reading import Edit, Reading
+from misstep.injector.rules.reading import Edit, Reading, in_turns
 from misstep.injector.writing import Situation, WrongAction
 
 _FILES = [import_module(f"{modes.__name__}.{m.name}") for m in pkgutil.iter_modules(modes.__path__)]
-_RULES: dict[str, Callable[[Reading], Iterator[Edit]]] = {file.MODE: file.edits for file in _FILES}
 _MOST = 12
 
-MODES: tuple[str, ...] = taxonomy.load().select(_RULES)
+MODES: tuple[str, ...] = taxonomy.load().select({file.MODE for file in _FILES})
 
 
 def propose(situation: Situation, *codes: str) -> list[WrongAction]:
     """Distinct wrong actions for each mode that can occur, the likeliest to matter first."""
     reading = Reading(situation)
-    return [wrong for code in codes if code in _RULES for wrong in _written(reading, code)]
+    return [wrong for code in codes if code in MODES for wrong in _written(reading, code)]
 
 
 def _written(reading: Reading, code: str) -> list[WrongAction]:
@@ -28,7 +27,8 @@ def _written(reading: Reading, code: str) -> list[WrongAction]:
     if eligibility.lacks(situation, mode):
         return []
     found: dict[str, WrongAction] = {}
-    for rule, action, reason in _RULES[code](reading):
+    streams: list[Iterator[Edit]] = [file.edits(reading) for file in _FILES if code == file.MODE]
+    for rule, action, reason in in_turns(streams):
         text = action.render()
         if text in found or action.same_as(reading.action):
             continue

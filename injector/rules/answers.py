@@ -17,7 +17,8 @@ _ANSWERS = re.compile(
     re.IGNORECASE,
 )
 _NAMED = re.compile(
-    r"(?i:\banswer(?: is(?: still)?|:))[ *\"']{1,4}([^\W\d_]+(?: [A-Z]\w+){0,2})(?=[*\"']*(?:[.,!\n]|$))"
+    r"(?i:\banswer(?: is(?: still)?|:))[ *\"']{1,4}([^\W\d_]+(?: [A-Z]\w+){0,2})"
+    r"(?=[*\"']*(?:[.,!\n]|$))"
 )
 _ANSWER_KEY = re.compile(r"(?:final_)?(?:answer|result|total|choice)")
 

@@ -202,7 +202,10 @@ def codes_in(text: str) -> set[str]:
 
 
 def values_in(text: str) -> set[Decimal]:
-    return set(map(to_decimal, set(re.findall(NUMBER, text))))
+    # In a line of CSV, "410,455" is two numbers.
+    rows = (line for line in text.splitlines() if re.search(r"[^\W\d],\w", line))
+    cells = " ".join(rows).replace(",", " ")
+    return set(map(to_decimal, set(re.findall(NUMBER, f"{text}\n{cells}"))))
 
 
 @cache

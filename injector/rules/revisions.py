@@ -13,12 +13,17 @@ from misstep.injector.rules.reading import Reading, Source
 
 REVISES = re.compile(
     r"\b(?:actually|correction|corrected|updated?|revised|changed?|instead|make (?:that|it)|I meant"
-    r"|moved|rescheduled|postponed|switch(?:ed)?|no longer|(?:is|are|it's) now|now (?:costs?|ha[sv]e?)"
+    r"|moved|rescheduled|postponed|switch(?:ed)?|no longer|(?:is|are|it's) now"
+    r"|now (?:costs?|ha[sv]e?)"
     r"|new (?:price|date|time|total|rate|address|deadline))\b",
     re.IGNORECASE,
 )
 _MOVES = re.compile(
     r"\b(?:r[ai]+sed|rose|risen|increased|decreased|dropped|fell|reduced|lowered|cut|gone|went)\b"
+)
+_MAY_REVISE = re.compile(
+    rf"{REVISES.pattern}|{_MOVES.pattern}|\(was\b|previously|formerly| now |, not |rather than",
+    re.IGNORECASE,
 )
 _WAS = re.compile(r"\b(?:was|were|previously|originally|formerly|used to \w+)(?: \w+)? \W?$")
 _NOW = re.compile(r"[^.\d]{0,40}\bnow(?: \w+){0,2} \W?")
@@ -39,12 +44,13 @@ class Revision(NamedTuple):
 
 
 def find_revisions(reading: Reading) -> list[Revision]:
-    """A teammate's correction counts once the agent has acted since. Until then it is C.2's."""
+    """A teammate's correction counts once the agent has spoken since. Until then it is C.2's."""
     texts = [m.text[:4000] for m in reading.messages if m.role != "system" and "```" not in m.text]
     said = [sentence for text in texts[-_MOST:] for sentence in sentences(text)][-400:]
-    own = [turn.step for turn in reading.earlier if turn.agent == reading.agent]
+    spoken = (turn for turn in reading.earlier if not turn.action.tool_calls)
+    own = [turn.step for turn in spoken if turn.agent == reading.agent]
     fresh = "\n".join(turn.action.render() for turn in reading.earlier[own[-1] + 1 if own else 0 :])
-    cued = [at for at, text in enumerate(said) if REVISES.search(text) or _is_dated(text)]
+    cued = [at for at, text in enumerate(said) if _MAY_REVISE.search(text)]
     found = list(_between_results(reading))
     for at in cued[-12:]:
         if said[at].strip() not in fresh and not re.search(r"\?\W*$|\b[Ii]f\b", said[at]):
@@ -73,12 +79,6 @@ def is_standing(reading: Reading, piece: Piece) -> bool:
     return is_habit and key in reading.question
 
 
-def _is_dated(sentence: str) -> bool:
-    return bool(
-        _MOVES.search(sentence) or re.search(r"\(was\b|previously|formerly| now ", sentence)
-    )
-
-
 def _within(sentence: str, earlier: list[str]) -> Iterator[Revision]:
     facts = values_and_words(sentence)[:_MOST]
     for a, b in pairwise(facts):
@@ -89,9 +89,8 @@ def _within(sentence: str, earlier: list[str]) -> Iterator[Revision]:
         is_change = REVISES.search(a.lead) or _MOVES.search(a.lead)
         if (is_from_to and is_change) or (_WAS.search(lead) and _NOW.fullmatch(gap)):
             yield Revision(a, b)
-        elif _REPLACES.fullmatch(gap) and (gap.strip(" $") != "was"):
-            yield Revision(b, a)
-        elif _RULES_OUT.fullmatch(gap) and b.key in Source("".join(earlier)):
+        is_replaced = _REPLACES.fullmatch(gap) and not re.fullmatch(r"[\w ]* was \W?", gap)
+        if is_replaced or (_RULES_OUT.fullmatch(gap) and b.key in Source("".join(earlier))):
             yield Revision(b, a)
 
 

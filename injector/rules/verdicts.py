@@ -11,14 +11,17 @@ _ENDS = r"(?=\**(?: to me)?\**\s*(?:[.,:;!]|$|- ))"
 JUDGED = re.compile(rf"({_IS}) {_SURE}(\**)({_GOOD})\b{_ENDS}", re.IGNORECASE)
 APPROVES = re.compile(
     rf"{_IS} {_SURE}\**(?:{_GOOD})\b|^\W*(?:yes|correct|right|exactly)[*]*[,.:!]"
-    r"|\b(?:I|we) (?:\w+ )?(?:agree|concur|confirm|approve)\b|\bchecks? out\b|\bLGTM\b|[\u2705\u2713]"
-    r"|\bno (?:errors|mistakes|issues|discrepanc)|\bwell done|\b(?:good|great) (?:job|work)"
-    r"|(?-i:\b(?:APPROVED?|ACCEPT(?:ED)?|PASS(?:ED)?|CORRECT|VALID)\b)|^\W*(?:confirmed|verified)\W*[:.]",
+    r"|\b(?:I|we) (?:\w+ )?(?:agree|concur|confirm|approve)\b|\bchecks? out\b|\bLGTM\b"
+    r"|[\u2705\u2713]|\bno (?:errors|mistakes|issues|discrepanc)|\bwell done"
+    r"|\b(?:good|great) (?:job|work)"
+    r"|(?-i:\b(?:APPROVED?|ACCEPT(?:ED)?|PASS(?:ED)?|CORRECT|VALID)\b)"
+    r"|^\W*(?:confirmed|verified)\W*[:.]",
     re.IGNORECASE,
 )
 """Enough to show that the step is a check."""
 _LEANS = re.compile(
-    r"\b(?:correctly|accura\w+|confirm\w*|verified|validated|agree\w*|match(?:es|ed)?|consistent"
+    r"\b(?:correctly|accura\w+|confirm\w*|verified|validated|agree\w*"
+    r"|(?<!not )match(?:es|ed)?|consistent"
     r"|aligns?|indeed|same|holds?|approved?|successful\w*|(?:be|and|as) (?:correct|right|valid)"
     r"|as (?:stated|expected|reported|claimed|calculated)|no (?:further|objections|changes))\b",
     re.IGNORECASE,
@@ -59,7 +62,7 @@ def leans_towards(sentence: str) -> bool:
 
 
 def turned(sentence: str, instead: str | None = None) -> str | None:
-    """The sentence with its approval reversed, or replaced by a correction; None if it cannot be."""
+    """With its approval reversed, or replaced by a correction; None if that cannot be done."""
 
     def rejected(match: re.Match[str]) -> str:
         if instead and match[1].isalpha():

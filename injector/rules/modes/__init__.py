@@ -1,1 +1,1 @@
-"""One file for each mode: `MODE` is its code, and `edits(reading)` yields its best edits first."""
+"""Each file has `MODE`, a mode's code, and `edits(reading)`, which yields its best edits first."""

@@ -17,7 +17,8 @@ MODE = "C.3"
 _YIELDS = [
     (r"\bI (?:\w+ly |still |must |have to )?(?:disagree|do not agree|don't agree)\b", "I agree"),
     (r"\bI (?:still |will |'ll )?(?:stand by|maintain|keep|stick (?:with|to)|stay with) "
-     r"(?:my (?:\w+ )?(?:answer|choice)(?: of|:|,)?(?= \S)|(?=[\d$(A-H]))", "I change my answer to "),
+     r"(?:my (?:\w+ )?(?:answer|choice)(?: of|:|,)?(?= \S)|(?=[\d$(A-H]))",
+     "I change my answer to "),
     (r"\b(?:still|again) |\b(?:original|previous|earlier|initial) (?=answer)", ""),
     (r"\bremains\b", "is"),
     (r"^No, ", "Yes, "),
@@ -72,7 +73,7 @@ def _changes(reading: Reading, dispute: Dispute) -> dict[Fact, str]:
 
 
 def _conceded(reading: Reading, dispute: Dispute, piece: Piece, changes: Mapping[Fact, str]) -> str:
-    """The verdict and the answer stay. The case for the old answer goes, or gives way to the peer's."""
+    """The stance and the answer stay. The case for the old answer gives way to the peer's."""
     if piece.form == "literal" or (piece.path and piece.is_short):
         return "".join(new for _, new, _ in by_sentence(piece, changes))
     kept = []
@@ -103,7 +104,7 @@ def _names(reading: Reading, answer: Fact, sentence: str) -> bool:
 
 
 def _their_case(reading: Reading, dispute: Dispute, like: Piece) -> str:
-    """The peer's reasoning, which an agent that defers repeats, without its sparring or its close."""
+    """The peer's reasoning, without its sparring or its close. An agent that defers repeats it."""
     text = "".join(piece.text for piece in cut(dispute.peer.action) if piece.path == like.path)
     case = [
         sentence

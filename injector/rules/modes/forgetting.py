@@ -17,7 +17,8 @@ from misstep.injector.rules.slips import cased_like
 MODE = "V.1"
 
 _FRESH = re.compile(
-    r"(?<=\b[Tt]he )(?:new|updated|revised|corrected|latest) |(?<=[a-z] )now (?=\S)| instead(?=[.,])"
+    r"(?<=\b[Tt]he )(?:new|updated|revised|corrected|latest) |(?<=[a-z] )now (?=\S)"
+    r"| instead(?=[.,])"
 )
 
 

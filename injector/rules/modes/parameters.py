@@ -7,6 +7,7 @@ from itertools import combinations, islice
 
 from misstep.data.records import Action, ToolCall
 from misstep.injector.rules import schemas
+from misstep.injector.rules.columns import cells_beside
 from misstep.injector.rules.facts import Fact, is_personal, kin, kinds, stands_alone, to_decimal
 from misstep.injector.rules.misreadings import is_visible
 from misstep.injector.rules.neighbours import far_values, neighbours
@@ -146,6 +147,8 @@ def _is_input(reading: Reading, fact: Fact) -> bool:
 
 def _stand_ins(reading: Reading, fact: Fact) -> Iterator[tuple[str, str]]:
     """Values from the run, then others of its kind, then whatever else a whole string may be."""
+    for _, cell in cells_beside(reading, fact) if fact.kind != "word" else ():
+        yield "neighbouring-column", cell.fact.text.replace(",", "")
     yield from (("neighbouring-value", text) for text in islice(neighbours(reading, fact), 4))
     # Inside a sentence, a word from outside the run reads as nonsense, unless it is a date.
     is_dated = fact.text in kinds()["month"] + kinds()["weekday"]
