@@ -21,11 +21,13 @@ def unit_slips(origins: Origins) -> Iterator[tuple[Fact, Decimal]]:
         line = equation.result.lead + equation.result.after(40).partition("\n")[0]
         units = _units_in(f"{line} {reading.question.text[:2000]}")
         named = [unit for unit in _units_in(line) if unit.measures != "share"]
-        factors = {_factor(a, b) for a in named for b in units}
+        # Nobody takes a year for ten months.
+        factors = {_factor(a, b) for a in named for b in units if UNITS["year"] not in (a, b)}
         for fact in equation.operands:
             is_factor = re.search(r"[*/x\u00d7]|times|div", fact.before(8) + fact.after(3))
             # To state a wrong factor as a fact would be R.1.
-            is_unsaid = len(reading.mentions.get(fact.key, ())) == 1 and not _unit_of(fact)
+            is_unsaid = len(reading.mentions.get(fact.key, ())) == 1
+            is_unsaid &= not _units_in(" ".join(fact.after().split()[:1]))
             is_own = fact.key not in reading.shown and fact.value in factors
             if is_factor and is_unsaid and is_own and not re.match("%| percent", fact.after()):
                 yield from ((fact, Decimal(wrong)) for wrong in _CONFUSED.get(int(fact.value), ()))
@@ -42,7 +44,12 @@ def _unshown(origins: Origins) -> Iterator[tuple[Fact, Decimal]]:
         for source, other in amounts if fact.key not in reading.shown else ():
             factor = _factor(unit, other)
             is_converted = Fraction(source.value) * other.size == Fraction(fact.value) * unit.size
-            if is_converted and source.key in reading.shown and source.value != 1:
+            if (
+                is_converted
+                and other != UNITS["year"]
+                and source.key in reading.shown
+                and source.value != 1
+            ):
                 for wrong in _CONFUSED.get(factor, ()):
                     new = source.value * wrong if unit.size < other.size else source.value / wrong
                     yield from [(fact, new)] if new == round(new, 4) else ()

@@ -80,7 +80,10 @@ class Origins:
         later = self._sums[self._results[result] + 1 :] if result else self._sums
         if result and key in self._taken:
             # Its namesakes keep their value, so it must be clear which mentions are which.
-            mentions = mentions[mentions.index(result) :]
+            at = mentions.index(result)
+            if any(f.text in result.lead and f not in self.operands for f in mentions[:at]):
+                return None
+            mentions = mentions[at:]
             is_reused = any(fact in self.operands for fact in mentions)
             if later or is_reused or len(mentions) > 3:
                 return None

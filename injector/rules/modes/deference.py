@@ -36,7 +36,7 @@ _WORKS = re.compile(
     r"[\d)] ?(?:\w+ )?(?:[-+*/x=\u00d7\u00f7]|\\times|times|plus|minus|divided) ?[$(]?\d"
 )
 _MARK = re.compile(r"\W*[A-Z_]{4,}\W*")
-_BRIEF = 160
+_BRIEF = 40
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
@@ -91,7 +91,7 @@ def _conceded(reading: Reading, dispute: Dispute, piece: Piece, changes: Mapping
     # Only the last statement of the answer is free of the reasoning that led to it.
     last = max((at for at, (_, new, has) in enumerate(kept) if new and has), default=len(kept))
     said = [(old, new if at == last or not has else "") for at, (old, new, has) in enumerate(kept)]
-    if len(piece.text) - len(joined(said)) > _BRIEF or not joined(said):
+    if len(piece.text) > 2 * len(joined(said)) + _BRIEF or not joined(said):
         said.insert(last, ("", _their_case(reading, dispute, piece)))
     return joined(said).rstrip() if last == len(kept) else joined(said)
 
