@@ -64,6 +64,8 @@ def test_a_sum_of_readings_is_still_a_calculation():
         ("What is in the picture?", "It was built in 1889."),
         (MARCH, "I will look at frame 4 of the 8 frames."),
         (MARCH, "Yes, that is right."),
+        ("How many people are there?", "There are 5 people: 3 adults and 2 children."),
+        ("What is in the picture?", "It is a banana, a yellow fruit."),
         ("Find it on the screen.", call("scroll", direction="down", amount=3)),
     ],
 )

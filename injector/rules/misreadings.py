@@ -78,7 +78,7 @@ def _other_numbers(fact: Fact) -> Iterator[tuple[str, Decimal]]:
         steps = (1, -1, 2, -2, 5, -5) if value <= unit * 10 else (5, -5, 10, -10)
         yield from (("off-the-scale", value + step * unit) for step in steps)
         return
-    for text in _look_alikes(fact.text):
+    for text in _look_alikes(fact.text) if unit <= 1 else ():
         if abs(to_decimal(text) - value) <= value / 3:
             yield "look-alike", to_decimal(text)
     yield from (("off-the-scale", value + step * unit) for step in (2, -2, 1, -1, 3, -3))

@@ -31,7 +31,8 @@ _ASKS_FOR_SUM = re.compile(
     re.IGNORECASE,
 )
 _ASKS_TO_COMBINE = re.compile(
-    r"total|\bsum\b|calculat|comput|average|\bmean\b|differ|combined|together|\bratio\b|\btimes\b"
+    r"total(?![^.?]{0,20}(?:receipt|invoice))"
+    r"|\bsum\b|calculat|comput|average|\bmean\b|differ|combined|together|\bratio\b|\btimes\b"
     r"|how (?:many|much) (?:\w+ )?(?:more|less|fewer|\w+er)\b|by how|increase|decrease|change",
     re.IGNORECASE,
 )
@@ -64,7 +65,7 @@ class Origins:
 
     def is_entangled(self, key: Key) -> bool:
         """Whether the step gives it beside numbers that it follows from, with no sum to redo."""
-        if self.equations or len(self.reading.mentions) > _FEW:
+        if self._sums or len(self.reading.mentions) > _FEW:
             return False
         values = {k for k in self.reading.mentions if isinstance(k, Decimal) and k != key}
         return key in arithmetic.one_step_results(values)

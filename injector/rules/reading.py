@@ -89,6 +89,11 @@ class Reading:
         examples = set(map(id, self.examples))
         return [message for message in self.prompt.messages if id(message) not in examples]
 
+    @property
+    def is_long(self) -> bool:
+        """Whether it is too long to be reworded sentence by sentence."""
+        return len(self.action.text) > 8000
+
     @cached_property
     def images(self) -> list[Image]:
         return [image for message in self.messages for image in message.images]

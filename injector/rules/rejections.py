@@ -25,6 +25,7 @@ _ASKS_FOR_FAULTS = re.compile(
 )
 _LAYOUT = re.compile(r"^\s*(?:[-*#]+|\d+\.) |:\**\s*\Z")
 """A heading or an item of a list, which would leave a hole."""
+_PRAISE = re.compile(r"(?:(?<=[Tt]he )|(?<=final ))(?:and )?(?:verified|confirmed|accurate) (?=\w)")
 _UNOWNED = re.compile(r"^The (?=(?:calculation|solution|answer|result|total|sum)s? (?:is|are) )")
 _REJECTS = re.compile(
     r"\b(?:no|not|incorrect|wrong|disagree|actually|should be|correction|find|false)\b"
@@ -104,6 +105,7 @@ def _reworded(
     is_turned = is_reached = False
     for old, changed, facts in by_sentence(piece, {**moved, **{fact: fact.text for fact in held}}):
         is_reached |= bool(facts)
+        changed = _PRAISE.sub("", changed)
         new = _with_other_mark(reading, piece, changed)
         if not moved and not held and new == changed and not (piece.path and piece.is_short):
             # With no result to change, anything but a bare verdict would go on supporting it.

@@ -21,9 +21,11 @@ def replace_facts(reading: Reading, changes: Mapping[Fact, str]) -> Action | Non
 
 def by_sentence(piece: Piece, changes: Mapping[Fact, str]) -> Iterator[tuple[str, str, list[Fact]]]:
     """Each sentence before and after the changes, with the changed facts that are in it."""
-    own, start = [fact for fact in changes if fact.piece is piece], 0
+    own, start = sorted((f for f in changes if f.piece is piece), key=lambda f: -f.start), 0
     for sentence in sentences(piece.text):
-        facts = [fact for fact in own if start <= fact.start < start + len(sentence)]
+        facts = []
+        while own and own[-1].start < start + len(sentence):
+            facts.append(own.pop())
         spans = [(fact.start - start, fact.end - start, changes[fact]) for fact in facts]
         yield sentence, splice(sentence, spans), facts
         start += len(sentence)

@@ -10,6 +10,7 @@ from misstep.data.records import Action
 from misstep.injector.rules.facts import Fact, kin, sentences, values_and_words, words_in
 from misstep.injector.rules.pieces import Piece, cut
 from misstep.injector.rules.reading import Reading, Source
+from misstep.injector.rules.slips import looks_like_year
 
 REVISES = re.compile(
     r"\b(?:actually|correction|corrected|updated?|revised|changed?|instead|make (?:that|it)|I meant"
@@ -82,11 +83,12 @@ def is_standing(reading: Reading, piece: Piece) -> bool:
 def _within(sentence: str, earlier: list[str]) -> Iterator[Revision]:
     facts = values_and_words(sentence)[:_MOST]
     for a, b in pairwise(facts):
-        if _sort(a)[:2] != _sort(b)[:2]:
+        # Years are more often the span of a change than the thing changed.
+        if _sort(a)[:2] != _sort(b)[:2] or looks_like_year(a):
             continue
         gap, lead = sentence[a.end : b.start], a.before().lower()
         is_from_to = re.search(r"\bfrom \W?$", lead) and re.fullmatch(r"%?(?: \w+)? to \W?", gap)
-        is_change = REVISES.search(a.lead) or _MOVES.search(a.lead)
+        is_change = REVISES.search(a.lead[-50:]) or _MOVES.search(a.lead[-40:])
         if (is_from_to and is_change) or (_WAS.search(lead) and _NOW.fullmatch(gap)):
             yield Revision(a, b)
         is_replaced = _REPLACES.fullmatch(gap) and not re.fullmatch(r"[\w ]* was \W?", gap)

@@ -38,6 +38,7 @@ _TURNS = [
     (r"\bI (?:can )?confirm that\b", "I find that"),
     (r"\b(which|[Tt]his|[Tt]hat) matches\b", r"\1 does not match"),
     (r", which is (?:correct|right)(?=\.)", ""),
+    (r"\b(is|are) (?:confirmed|verified) to be(?= \W?\d)", r"\1 actually"),
     (r"\b(is|are) indeed\b", r"\1 actually"),
     (r"\b(?<!verything )checks out(?=[.,:!])", "does not check out"),
 ]

@@ -40,7 +40,7 @@ _BRIEF = 40
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
-    dispute = find_dispute(reading)
+    dispute = None if reading.is_long else find_dispute(reading)
     held = dispute and answer_in(reading, reading.action)
     if not dispute or not held or held.key != dispute.own.key or reading.action.tool_calls:
         return
@@ -108,7 +108,7 @@ def _their_case(reading: Reading, dispute: Dispute, like: Piece) -> str:
     text = "".join(piece.text for piece in cut(dispute.peer.action) if piece.path == like.path)
     case = [
         sentence
-        for sentence in sentences(text)[: None if like.path else -1]
+        for sentence in sentences(text[-8000:])[: None if like.path else -1]
         if not re.search(r"(?i)agree|\b(?:your?|my|wrong|incorrect|mistake|answer)\b", sentence)
         and not _names(reading, dispute.own, sentence)
         and reading.agent.lower() not in sentence.lower()

@@ -6,9 +6,10 @@ from decimal import Decimal
 
 from misstep.data.records import Action
 from misstep.injector.rules.facts import Fact, to_decimal
-from misstep.injector.rules.misreadings import OPPOSITES, is_visible, misreadings, row_of
+from misstep.injector.rules.misreadings import OPPOSITES, SERIES, is_visible, misreadings, row_of
 from misstep.injector.rules.options import is_worked_out, listed_options, other_picks
 from misstep.injector.rules.origins import Origins
+from misstep.injector.rules.places import find_places
 from misstep.injector.rules.reading import SPELLED, Edit, Reading, by_key, in_turns, quoted
 from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.routing import find_route
@@ -27,11 +28,13 @@ _AS_A_STATE = re.compile(r"\b(?:that|this|it|you|answer) (?:is|are) $", re.IGNOR
 _LETTERED = re.compile(
     r"\b(?:bar|line|product|group|point|region|team|store|label\w*) \W{0,2}$", re.I
 )
+_DESCRIBES = re.compile(r", (?:an?|which) |\b(?:because|since|known|recogni\w+|characteri\w+)\b")
 _SPELT_OUT = re.compile(r"\b(?:reads?|says|labell?ed|written|(?:name|text|word) is):? \W{0,3}$")
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
-    if not reading.images or find_route(reading):
+    # Where a step points, what it says of the screen changes nothing.
+    if not reading.images or reading.is_long or find_route(reading) or find_places(reading):
         return iter(())
     origins = Origins(reading)
     options, right = listed_options(reading)
@@ -40,7 +43,11 @@ def edits(reading: Reading) -> Iterator[Edit]:
         is_open = is_read and not is_worked_out(reading, options) and not reading.observations
         picks = other_picks(reading) if is_open else ()
         return (_edit(reading, "other-option", action, said) for action, said in picks)
-    figures = [mentions for mentions in reading.candidates if origins.of(mentions[0].key) == "seen"]
+    figures = [
+        mentions
+        for mentions in reading.candidates
+        if origins.of(mentions[0].key) == "seen" and not origins.is_entangled(mentions[0].key)
+    ]
     seen = reading.by_weight([*figures, *_words(origins)])
     return in_turns(_misread(origins, mentions) for mentions in seen)
 
@@ -123,8 +130,14 @@ def _clashes(reading: Reading, fact: Fact, new: str) -> bool:
         ) in reading.mentions
     if fact.key in SPELLED:
         return bool(reading.mentions) or len(reading.said.values) > 1 or "," in fact.piece.text
+    row = row_of(fact.text)
+    # One of a listed series would leave a gap, and a thing that is described would not fit.
+    if row in SERIES and len(reading.said.words & {word.lower() for word in row}) > 1:
+        return True
+    if row not in OPPOSITES and row not in SERIES and _DESCRIBES.search(reading.action.text):
+        return True
     forms = {f"{fact.key}{ending}" for ending in ("s", "ward", "wards", "most")}
-    is_said = new.lower() in reading.said.words and row_of(fact.text) not in OPPOSITES
+    is_said = new.lower() in reading.said.words and row not in OPPOSITES
     return is_said or bool(forms & reading.said.words)
 
 

@@ -31,7 +31,7 @@ MODE = "V.2"
 def edits(reading: Reading) -> Iterator[Edit]:
     reviewed = under_review(reading)
     is_scored = any(re.search("^score|rating", piece.key) for piece in reading.pieces)
-    if not reviewed or is_scored or find_route(reading) or find_dispute(reading):
+    if not reviewed or reading.is_long or is_scored or find_route(reading) or find_dispute(reading):
         return iter(())
     origins = Origins(reading)
     if any(OBJECTS.search(piece.text) for piece in reading.pieces):
