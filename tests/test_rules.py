@@ -600,4 +600,4 @@ def test_reasons_are_one_sentence_that_does_not_tell_how_the_step_was_made():
 
 
 def test_a_mode_with_no_rules_has_no_proposals():
-    assert propose(relay("84"), "P.1") == []
+    assert propose(relay("84"), "X.1") == []

@@ -37,10 +37,13 @@ def joined(pairs: Iterable[tuple[str, str]]) -> str:
     space = ""
     for old, new in pairs:
         space = old[len(old.rstrip()) :]
-        if new:
+        if parts and new.isspace():
+            # No more than one blank line where sentences were left out.
+            parts[-1] += "" if parts[-1].endswith("\n\n") else new
+        elif new:
             parts.append(new)
         elif parts and space.count("\n") > parts[-1][len(parts[-1].rstrip()) :].count("\n"):
-            parts[-1] = parts[-1].rstrip() + space
+            parts[-1] = parts[-1].rstrip() + space.lstrip(" ")
     return "".join(parts).rstrip() + space if parts else ""
 
 
