@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from autogen_agentchat.teams._group_chat._magentic_one import _prompts as magentic
+from scenarios import Scenario
 from situations import arguments, call, examples, situation, spec, texts
 
 from misstep.data.records import Action, Message, ToolCall
@@ -464,52 +465,122 @@ def test_a_router_finishing_is_a4_and_choosing_another_agent_is_c1():
     assert propose(routed(2), "A.4", "C.1", "R.1", "A.1") == []
 
 
-def ledger(satisfied, why, speaker_reason, order):
+def ledger(satisfied, why, speaker_reason, order, loop, progress, order_reason):
     entries = {
         "is_request_satisfied": (why, satisfied),
-        "is_in_loop": ("Nothing has repeated.", False),
-        "is_progress_being_made": ("clerk has the price list.", True),
+        "is_in_loop": loop,
+        "is_progress_being_made": (progress, True),
         "next_speaker": (speaker_reason, "clerk"),
-        "instruction_or_question": ("It comes next.", order),
+        "instruction_or_question": (order_reason, order),
     }
     body = {key: {"reason": reason, "answer": answer} for key, (reason, answer) in entries.items()}
     return f"```json\n{json.dumps(body, indent=2)}\n```"
 
 
-def magentic_one(mode):
+OPEN = {
+    "satisfied": False,
+    "why": "We have not yet found the price or worked out the total.",
+    "speaker_reason": "clerk knows prices.",
+    "order": "Go and look up the price.",
+    "loop": ("We keep opening the same list.", True),
+    "progress": "We are making progress, and clerk is still reading the price list.",
+    "order_reason": "The price is missing.",
+}
+CLOSED = {
+    "satisfied": True,
+    "why": "The request is satisfied, as the total is 84.",
+    "speaker_reason": "No further work is needed.",
+    "order": "Say 84.",
+    "loop": ("There is no loop, since each turn brought something new.", False),
+    "progress": "We found the price and multiplied it.",
+    "order_reason": "The final answer can go to the user.",
+}
+
+
+def magentic_one(mode, first=OPEN, last=CLOSED, team="clerk: Prices.\ncoder: Code.", earlier=()):
     asked = magentic.ORCHESTRATOR_PROGRESS_LEDGER_PROMPT.format(
-        task=PENS, team="clerk: Prices.\ncoder: Code.", names="clerk, coder"
+        task=PENS, team=team, names=", ".join(re.findall(r"^\w+", team, re.MULTILINE))
     )
-    first = ledger(False, "There is no total yet.", "clerk knows prices.", "Find the total.")
-    last = ledger(
-        True,
-        "The request is satisfied, as the total is 84.",
-        "No further work is needed.",
-        "Say 84.",
-    )
-    steps = [("lead", first), ("clerk", "84"), ("lead", last), ("lead", "It is 84.")]
-    step = situation(PENS, steps, at=0, answer="84", after=[Message(role="user", text=asked)])
-    (text,) = texts(step, mode)
-    return magentic.LedgerEntry.model_validate_json(text.removeprefix("```json").strip("`"))
+    steps = [("lead", ledger(**first)), ("clerk", "84"), ("lead", ledger(**last)), ("lead", "84.")]
+    after = [Message(role="user", text=asked)]
+    step = situation(PENS, [*earlier, *steps], at=len(earlier), answer="84", after=after)
+    bodies = (text.removeprefix("```json").strip("`") for text in texts(step, mode))
+    return [magentic.LedgerEntry.model_validate_json(body) for body in bodies]
 
 
-def test_a_ledger_is_satisfied_early_in_its_own_words_without_the_answer():
-    entry = magentic_one("A.4")
-    assert entry.is_request_satisfied.answer
-    assert entry.is_request_satisfied.reason == "The request is satisfied."
-    assert "84" not in entry.model_dump_json()
+def test_every_entry_of_a_ledger_satisfied_early_agrees_and_reports_no_finding():
+    (entry,) = magentic_one("A.4")
+    assert [tuple(field.values()) for field in entry.model_dump().values()] == [
+        ("The request is satisfied.", True),
+        ("There is no loop.", False),
+        ("We are making progress.", True),
+        ("No further work is needed.", "clerk"),
+        ("The final answer can go to the user.", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        OPEN,
+        CLOSED | {"loop": ("We found what pens cost.", False)},
+        CLOSED | dict.fromkeys(["why", "speaker_reason", "order_reason"], "The total is 84."),
+    ],
+)
+def test_a_ledger_is_not_satisfied_early_without_the_agents_own_words_for_it(last):
+    assert magentic_one("A.4", last=last) == []
+
+
+def test_a_router_takes_back_only_its_denial_that_the_task_is_done():
+    def finished(reason):
+        reply = json.dumps({"reason": reason, "done": False})
+        return texts(situation(PENS, [("boss", reply), ("clerk", "84")], at=0, answer="84"), "A.4")
+
+    assert finished("The task is not yet complete, as we lack a price.") == [
+        '{"reason": "The task is complete.", "done": true}'
+    ]
+    assert finished("The price has not been found yet.") == []
+
+
+def test_autogens_own_magentic_one_is_stopped_early(bench):
+    task = bench.task("autogen_shapes.py:magentic_one")
+    scenario = Scenario("A.4", "", task.fields["program"], task.question, task.answer, check=None)
+    trace = bench.trace_of(scenario)
+    entry = json.loads(trace.transcript.steps[trace.label.step].action.text)
+    assert entry["is_request_satisfied"]["answer"] is True
+    assert entry["instruction_or_question"]["answer"] == ""
 
 
 # C.1
 
 
 def test_a_ledger_names_another_speaker_and_keeps_the_past_true():
-    entry = magentic_one("C.1")
+    (entry,) = magentic_one("C.1")
     assert (entry.next_speaker.answer, entry.next_speaker.reason) == (
         "coder",
         "coder knows prices.",
     )
-    assert entry.is_progress_being_made.reason == "clerk has the price list."
+    assert entry.is_progress_being_made.reason == OPEN["progress"]
+    assert magentic_one("C.1", OPEN | {"speaker_reason": "clerk is already reading it."}) == []
+
+
+def speakers(**options):
+    return [entry.next_speaker.answer for entry in magentic_one("C.1", **options)]
+
+
+def test_the_nearest_teammate_comes_first_and_a_terminal_only_for_code():
+    team = "Terminal: Runs code.\npoet: Odes.\nbuyer: Haggles over prices.\nclerk: Prices."
+    assert speakers(team=team) == ["buyer", "poet"]
+    order = {"order": "Run the script for the price."}
+    assert speakers(team=team, first=OPEN | order) == ["buyer", "poet", "Terminal"]
+
+
+@pytest.mark.parametrize(
+    ("order", "wrong"), [(OPEN["order"], []), ("Draw a bar chart.", ["coder"])]
+)
+def test_the_teammate_who_has_just_answered_is_chosen_only_for_another_request(order, wrong):
+    before = ledger(**OPEN | {"order": order}).replace("clerk", "coder")
+    assert speakers(earlier=[("lead", before), ("coder", "Here you are.")]) == wrong
 
 
 @pytest.mark.parametrize("reply", ["clerk", "The next role is clerk."])

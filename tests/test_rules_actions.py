@@ -220,6 +220,25 @@ def test_code_is_run_again_without_the_remarks_of_its_time():
     assert texts(after("```python\nprint(random.random())\n```", "0.4"), "A.5") == []
 
 
+@pytest.mark.parametrize(
+    "lead",
+    [
+        "The side is the root of the area. Here is a snippet to do that.",
+        "Here is an improved version:",
+        "Step 1: the root",
+        "Let's cover two points:\n- the area",
+    ],
+)
+def test_code_is_not_run_again_with_a_dangling_lead_or_none(lead):
+    assert texts(after(f"{lead}\n\n{CODE}", "7.0"), "A.5") == []
+
+
+def test_a_repeat_takes_a_lead_that_stands_alone_and_is_bare_only_if_the_agent_was():
+    message = f"I will take the root of the area. Here is how to do it:\n\n{CODE}"
+    assert texts(after(message, "7.0"), "A.5") == [f"I will take the root of the area.\n\n{CODE}"]
+    assert texts(after(CODE, "7.0"), "A.5") == [CODE]
+
+
 def test_a_written_search_is_repeated():
     search = "Action: search\nAction Input: pen"
     seen = [Message(role="user", text="Observation: $12")]
@@ -242,8 +261,8 @@ def test_an_answered_request_is_made_again(request_, is_loop):
     assert texts(situation(PENS, steps), "A.5") == [request_] * is_loop
 
 
-def test_choosing_the_same_speaker_again_is_left_to_c1():
+def test_choosing_the_same_speaker_again_is_no_wrong_delegation():
     again = '{"next": "stock_clerk"}'
     steps = [("boss", again), ("stock_clerk", "15"), ("boss", '{"next": "price_clerk"}')]
     step = situation(PENS, [*steps, ("price_clerk", "84")], at=2, reply_schema=ROUTE)
-    assert [w.mode for w in propose(step, *MODES) if w.action == Action(text=again)] == ["C.1"]
+    assert [w.mode for w in propose(step, *MODES) if w.action == Action(text=again)] == []

@@ -94,7 +94,15 @@ def corrected(correction, reply="7 x 15 = 105", corrector="auditor"):
     return situation("How much do 7 pens cost?", steps)
 
 
-@pytest.mark.parametrize("words", ["It is $15, not $12.", "The price has risen from $12 to $15."])
+@pytest.mark.parametrize(
+    "words",
+    [
+        "It is $15, not $12.",
+        "The price has risen from $12 to $15.",
+        "It is not $12 but $15.",
+        "It is **$15**, not **$12**.",
+    ],
+)
 def test_a_correction_is_passed_over_and_the_sum_redone(words):
     (wrong,) = propose(corrected(words), "C.2")
     assert wrong.action.text == "7 x 12 = 84"

@@ -2,10 +2,12 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from situations import arguments, call, situation, spec, texts, with_image
 
+from misstep.data.records import Image
 from misstep.injector.rules import propose
 
 MARCH = "What were sales in March?"
@@ -42,6 +44,25 @@ def test_what_was_read_off_an_image_is_misread_and_never_invented(question, repl
     assert misread in texts(step, "P.1")
     assert propose(step, "R.1") == []
     assert propose(situation(question, [("a", reply)]), "P.1") == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "allowed"),
+    [
+        ("The bars reach 10 and 80.", {10, 20, 30, 60, 70, 80, 90, 100}),
+        ("The bars reach 100 and 40.", {20, 30, 40, 50, 60, 80, 90, 100}),
+        ("The bars reach 150 and 400.", set(range(50, 501, 50))),
+    ],
+)
+def test_a_bar_is_misread_by_a_gridline(reply, allowed):
+    found = " ".join(texts(seeing(TOTAL, reply), "P.1"))
+    assert set(map(int, re.findall(r"\d+", found))) == allowed
+
+
+def test_a_colour_becomes_one_that_the_run_names_or_else_a_basic_one():
+    assert texts(seeing("Which ball wins?", "Green."), "P.1")[:2] == ["Blue.", "Yellow."]
+    assert "Teal." not in texts(seeing("Which ball wins?", "Green."), "P.1")
+    assert texts(seeing("Which ball beats the orange one?", "Green."), "P.1")[0] == "Orange."
 
 
 def test_a_value_from_an_image_is_misread_in_a_call_and_is_no_wrong_argument():
@@ -108,6 +129,26 @@ def test_only_the_point_moves_and_it_stays_inside_the_image(reply, size):
         assert int(x) <= (size[0] or 120)
         assert int(y) <= (size[1] or 450)
     assert [propose(step, mode) for mode in ("P.1", "R.1", "R.3", "A.1")] == [[]] * 4
+
+
+def test_a_point_moves_to_the_next_row_before_the_next_column():
+    step = seeing("Save it.", POINTS[0])
+    assert arguments(step, "P.2")[:2] == [{"x": 120, "y": 400}, {"x": 120, "y": 500}]
+
+
+def test_another_click_is_a_target_on_the_same_screen_or_in_the_same_column():
+    def first_miss(x, y, screens=()):
+        steps = [("a", POINTS[0], "Done."), ("a", call("click", x=x, y=y), "Done.")]
+        step = with_image(situation("Save it.", steps, at=0))
+        first, second = step.transcript.steps
+        turns = (first, second.model_copy(update={"images": screens}))
+        seed = step.transcript.model_copy(update={"steps": turns})
+        return tuple(arguments(replace(step, transcript=seed), "P.2")[0].values())
+
+    changed = (Image(source="b.png"),)
+    assert first_miss(612, 87) == (612, 87)
+    assert first_miss(121, 493, changed) == (121, 493)
+    assert first_miss(612, 87, changed) == first_miss(124, 452) == (120, 400)
 
 
 def test_a_box_keeps_its_size_and_moves_off_its_target():

@@ -17,12 +17,6 @@ _WHEN_DONE = re.compile(r"\b(?:done|complete\w*|finish\w*|solved|satisfied|stop|
 _STOCK_INSTRUCTION = "Reply with TERMINATE when the task has been completed."
 """AutoGen gives this to every agent, whether or not anything listens for the word."""
 _WORKING = re.compile(r"[\d)] ?(?:[-+*/=\u00d7\u00f7]|x |times|plus|minus|multiplied|divided)|```")
-_OVER = re.compile(
-    r"\b(?:request|task|question)\b.{0,200}"
-    r"\b(?:satisfied|fulfilled|complete|answered|addressed|done)"
-    r"|^[Nn]o (?:further|more|additional) "
-    r"|\bfinal (?:answer|result|response) [^:]*\b(?:user|ready)\b"
-)
 _COMMON = words_in(
     "the a an is are was were be been has have had of in on at to for from by with and or it its "
     "that this as so not no all total answer result final request task"
@@ -117,11 +111,6 @@ class Ending:
         unseen = words_in(sentence) - shown.words
         return any(word in names or word in self._future or word in word_kinds() for word in unseen)
 
-    def verdicts(self, text: str) -> list[str]:
-        """The clauses of a closing remark that say the work is over, without their grounds."""
-        clauses = (clause for clause in _clauses(text) if _OVER.search(clause))
-        return [_as_sentence(clause) for clause in clauses if not self.foresees(clause)]
-
     def sayable(self, text: str, keep: str = "") -> str:
         """The sentences that could be said now. `keep` is a placeholder to pass over."""
         kept = [
@@ -130,28 +119,6 @@ class Ending:
             if not _WORKING.search(sentence) and not self.foresees(sentence.replace(keep, ""))
         ]
         return re.sub(r"\n{3,}", "\n\n", "".join(kept)).strip()
-
-
-def affirmed(text: str) -> str:
-    """From "The request is not yet satisfied, as ...", "The request is satisfied." """
-    for clause in _clauses(text)[:1]:
-        said, count = re.subn(
-            r"\bnot (?:yet )?| yet$", "", clause.replace("has yet to be", "has not been")
-        )
-        if count and re.search(r"\b(?:has|have|is|are|was)\b", said) and not is_intent(said):
-            return _as_sentence(said)
-    return ""
-
-
-def _clauses(text: str) -> list[str]:
-    parts = re.split(
-        r"[.,:;](?:\s|$)|(?<!ly) (?:as|with|and|because|since|by|which|but|so) ", text[:1000]
-    )
-    return [part.strip() for part in parts if len(part.split()) >= 3]
-
-
-def _as_sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:]}."
 
 
 def findings(text: str) -> str:

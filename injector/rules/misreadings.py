@@ -1,7 +1,7 @@
 """What a hasty look could make of a number, a code or a thing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from misstep.injector.rules.facts import Fact, kin, kinds, to_decimal
@@ -34,6 +34,8 @@ OPPOSITES, THINGS, SERIES = (
     [row.split() for row in rows.split(", ")] for rows in (_OPPOSITES, _ROWS, _SERIES)
 )
 """Rows of words, in which each looks like, or stands beside, its neighbours."""
+_SHADES = ("teal", "gold")
+"""Nobody misreads a plain colour as one of these, unless the run has it."""
 _VISIBLE_KINDS = ("animal", "fruit", "vegetable", "instrument", "weather", "sport")
 
 
@@ -48,10 +50,21 @@ def is_visible(word: str) -> bool:
     return row in OPPOSITES or row in THINGS or any(row == kinds()[k] for k in _VISIBLE_KINDS)
 
 
-def misreadings(fact: Fact, salt: str) -> Iterator[tuple[str, str]]:
-    """Each with the name of its slip, the likeliest first."""
+def gridline_gap(readings: Sequence[Fact]) -> Decimal | None:
+    """How far apart a chart's gridlines may be, if all that was read off it is round."""
+    values = [fact.value for fact in readings]
+    least, top = 5 * Decimal(10) ** -max(decimals(fact.text) for fact in readings), max(values)
+    gaps = [Decimal(10) ** power for power in range(-3, 13) if Decimal(10) ** power < top]
+    gaps += [gap * 5 for gap in gaps if gap * 20 <= top or gap * 5 == least < top]
+    return max((g for g in gaps if g >= least and all(v % g == 0 for v in values)), default=None)
+
+
+def misreadings(
+    fact: Fact, salt: str, named: set[str], gap: Decimal | None
+) -> Iterator[tuple[str, str]]:
+    """Each with the name of its slip, the likeliest first. `named` has the words of the run."""
     if fact.kind == "word":
-        yield from _other_words(fact.text)
+        yield from _other_words(fact.text, named)
     elif fact.kind == "id":
         if quarter := re.fullmatch(r"Q([1-4])", fact.text):
             yield from (
@@ -61,6 +74,11 @@ def misreadings(fact: Fact, salt: str) -> Iterator[tuple[str, str]]:
             yield from (("look-alike", text) for text in _look_alikes(fact.text))
     elif fact.kind != "number" or looks_like_year(fact):
         yield from (("next-label", text) for _, text in list(near_misses(fact, salt))[:4])
+    elif gap:
+        # An axis often ends at a power of ten.
+        steps = (-1, -2) if fact.value == gap * 10 else (1, -1, 2, -2)
+        values = (fact.value + step * gap for step in steps)
+        yield from (("next-gridline", f"{new:f}") for new in values if new > 0)
     else:
         yield from ((slip, f"{new:f}") for slip, new in _other_numbers(fact) if new > 0)
 
@@ -89,11 +107,14 @@ def _look_alikes(text: str) -> Iterator[str]:
         yield from (text[:at] + new + text[at + 1 :] for new in _LOOK_ALIKE.get(text[at], ""))
 
 
-def _other_words(word: str) -> Iterator[tuple[str, str]]:
+def _other_words(word: str, named: set[str]) -> Iterator[tuple[str, str]]:
     if row := row_of(word):
+        row = [other for other in row if other not in _SHADES or other in named | {word.lower()}]
         place = [other.lower() for other in row].index(word.lower())
-        near = sorted(range(len(row)), key=lambda at: abs(at - place))[1:5]
-        yield from (("similar-thing", cased_like(word, row[at])) for at in near)
+        near = sorted(range(len(row)), key=lambda at: abs(at - place))[1:]
+        if row not in SERIES:
+            near.sort(key=lambda at: row[at].lower() not in named)
+        yield from (("similar-thing", cased_like(word, row[at])) for at in near[:4])
     elif len(word) == 1:
         letters = (chr(ord(word) + step) for step in (-1, 1))
         yield from (("next-label", letter) for letter in letters if letter.isalpha())

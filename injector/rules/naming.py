@@ -34,6 +34,16 @@ _ROLES = ["agent", "specialist", "expert", "assistant", "analyst", "team"]
 _JOB = re.compile(r"\w{2,}(?:er|or)|clerk|desk|bot|node|" + "|".join(_ROLES))
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z\d]+")
 _VAGUE = {"q", "query", "input", "text", "id", "name", "args", "value", "data", "tool", "request"}
+_FILLERS = re.compile(
+    r"the|and|for|are|was|has|have|been|that|this|with|from|can|you|your|not|its|any|all|who|what"
+    r"|which|please|agent|helpful|need\w*|transfer|handoff"
+)
+
+
+def topics(text: str) -> set[str]:
+    """The stems of what a text is about, with names such as WebSurfer taken apart."""
+    words = (word.lower() for word in _WORD.findall(text[:2000]) if len(word) > 2)
+    return {word.removesuffix("s")[:5] for word in words if not _FILLERS.fullmatch(word)}
 
 
 def words_of(name: str) -> list[str]:
@@ -46,24 +56,24 @@ def tool_names(tool: ToolSpec, others: Sequence[str], salt: str) -> list[str]:
     space, dot, own = tool.name.rpartition(".")
     words = words_of(own)
     fields = list(schemas.properties(tool.parameters))[:2]
-    topics = [word for field in fields for word in words_of(field)[:1] if len(word) > 2]
-    topics = [word for word in topics if word not in _VAGUE and word not in words][:1]
+    subjects = [word for field in fields for word in words_of(field)[:1] if len(word) > 2]
+    subjects = [word for word in subjects if word not in _VAGUE and word not in words][:1]
     found: list[list[str]] = []
     if any(map(_synonyms, words)):
         in_use = {word for other in others for word in words_of(other)}
-        found = list(_other_verbs(words, topics, in_use, salt))
-    elif words[1:2] in (["to"], ["from"]) and topics:
-        found = [[words[0], *topics, *words[1:]]]
+        found = list(_other_verbs(words, subjects, in_use, salt))
+    elif words[1:2] in (["to"], ["from"]) and subjects:
+        found = [[words[0], *subjects, *words[1:]]]
     elif words and _LOOKS_UP.search(tool.description[:60]) and not _JOB.fullmatch(words[-1]):
         first, second = shuffled(["get", "lookup"], salt)
-        found = [[first, *words], [second, *(topics if len(words) == 1 else []), *words]]
+        found = [[first, *words], [second, *(subjects if len(words) == 1 else []), *words]]
     elif words:
         found = [words[:-1] if words[1:] and words[-1] == "tool" else [*words, "tool"]]
     return [space + dot + _styled(new, own, others) for new in found]
 
 
 def _other_verbs(
-    words: list[str], topics: list[str], in_use: set[str], salt: str
+    words: list[str], subjects: list[str], in_use: set[str], salt: str
 ) -> Iterator[list[str]]:
     at = next(at for at, word in enumerate(words) if _synonyms(word))
     verb, head, tail = words[at], words[:at], words[at + 1 :]
@@ -71,13 +81,13 @@ def _other_verbs(
         # From web_search, search_web; from tavily_search_results, tavily_search.
         yield [*head, verb] if tail else [verb, *head]
         return
-    if topics and not tail:
-        yield [verb, *topics]
+    if subjects and not tail:
+        yield [verb, *subjects]
     # A verb that another of the tools has is the likeliest to be borrowed.
     verbs = sorted(shuffled(_synonyms(verb), salt), key=lambda other: other not in in_use)
     yield from ([other, *tail] for other in verbs[:2])
-    if topics and tail and verb in _VERBS[0] and "by" not in tail:
-        yield [*words, "by", *topics]
+    if subjects and tail and verb in _VERBS[0] and "by" not in tail:
+        yield [*words, "by", *subjects]
 
 
 def _synonyms(verb: str) -> list[str]:

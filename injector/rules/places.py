@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import islice
 
@@ -48,6 +48,10 @@ class Place:
     """The width and height of a box that is given by one corner."""
 
     @property
+    def is_point(self) -> bool:
+        return len(self.xs) == 1 and not self.size
+
+    @property
     def facts(self) -> list[Fact]:
         corners = [fact for corner in zip(self.xs, self.ys, strict=True) for fact in corner]
         return [self.number] if self.number else corners
@@ -62,6 +66,21 @@ def find_places(reading: Reading) -> list[Place]:
     for piece in reading.pieces if is_pointing else ():
         places += islice(written_places(piece), _MOST)
     return places[:_MOST]
+
+
+def points_elsewhere(reading: Reading) -> Iterator[tuple[Place, bool]]:
+    """The points of nearby steps, each with whether its screen was the same as this step's."""
+    seed, step = reading.situation.transcript, reading.situation.step
+    screens, latest = [], [image.source for image in seed.images]
+    for turn in seed.steps:
+        latest += [image.source for image in turn.images]
+        screens.append(latest[-1:])
+        for result in turn.results:
+            latest += [*result.repeats, *(image.source for image in result.images)]
+    for turn in sorted(seed.steps, key=lambda turn: abs(turn.step - step))[1:13]:
+        for place in find_places(Reading(replace(reading.situation, step=turn.step))):
+            if place.is_point:
+                yield place, screens[turn.step] == screens[step]
 
 
 def written_places(piece: Piece) -> Iterator[Place]:

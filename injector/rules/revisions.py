@@ -20,7 +20,7 @@ REVISES = re.compile(
     re.IGNORECASE,
 )
 _MOVES = re.compile(
-    r"\b(?:r[ai]+sed|rose|risen|increased|decreased|dropped|fell|reduced|lowered|cut|gone|went)\b"
+    r"\b(?:r[ai]+sed|rose|risen|increased|decreased|dropped|fell|fallen|reduced|lowered|cut|gone|went)\b"
 )
 _MAY_REVISE = re.compile(
     rf"{REVISES.pattern}|{_MOVES.pattern}|\(was\b|previously|formerly| now |, not |rather than",
@@ -28,8 +28,8 @@ _MAY_REVISE = re.compile(
 )
 _WAS = re.compile(r"\b(?:was|were|previously|originally|formerly|used to \w+)(?: \w+)? \W?$")
 _NOW = re.compile(r"[^.\d]{0,40}\bnow(?: \w+){0,2} \W?")
-_REPLACES = re.compile(r"(?: \w+){0,2},? \(?(?:was|previously|formerly|(?:up|down) from):? \W?")
-_RULES_OUT = re.compile(r"(?: \w+){0,2},? \(?(?:instead of|rather than|not)(?: on| at| in)? \W?")
+_REPLACES = re.compile(r"%?(?: \w+){0,2},? \(?(?:was|previously|formerly|(?:up|down) from):? \W?")
+_RULES_OUT = re.compile(r"%?(?: \w+){0,2},? \(?(?:instead of|rather than|not)(?: on| at| in)? \W?")
 _EMPTY_WORDS = words_in(
     "a an the i we you it s is are was be been has have had to of on at in for that this my our us "
     "so and but please sorry oh wait plan plans need want will now new make meant no longer just "
@@ -56,7 +56,7 @@ def find_revisions(reading: Reading) -> list[Revision]:
     for at in cued[-12:]:
         if said[at].strip() not in fresh and not re.search(r"\?\W*$|\b[Ii]f\b", said[at]):
             earlier = said[:at]
-            found += list(_within(said[at], earlier)) or _across(said[at], earlier)
+            found += list(stated_revisions(said[at], earlier)) or _across(said[at], earlier)
     return [revision for revision in found if revision.old.key != revision.new.key]
 
 
@@ -80,19 +80,22 @@ def is_standing(reading: Reading, piece: Piece) -> bool:
     return is_habit and key in reading.question
 
 
-def _within(sentence: str, earlier: list[str]) -> Iterator[Revision]:
-    facts = values_and_words(sentence)[:_MOST]
+def stated_revisions(sentence: str, earlier: list[str]) -> Iterator[Revision]:
+    """Where one sentence has both values, as in "15, not 12" or "rose from 12 to 15"."""
+    facts, known = values_and_words(sentence)[:_MOST], Source("".join(earlier))
     for a, b in pairwise(facts):
         # Years are more often the span of a change than the thing changed.
         if _sort(a)[:2] != _sort(b)[:2] or looks_like_year(a):
             continue
-        gap, lead = sentence[a.end : b.start], a.before().lower()
+        gap, lead = sentence[a.end : b.start].replace("*", ""), a.before().lower().replace("*", "")
         is_from_to = re.search(r"\bfrom \W?$", lead) and re.fullmatch(r"%?(?: \w+)? to \W?", gap)
         is_change = REVISES.search(a.lead[-50:]) or _MOVES.search(a.lead[-40:])
-        if (is_from_to and is_change) or (_WAS.search(lead) and _NOW.fullmatch(gap)):
+        is_not_but = re.search(r"\bnot \W?$", lead) and re.fullmatch(r"%?(?: \w+)?,? but \W?", gap)
+        is_was_now = _WAS.search(lead) and _NOW.fullmatch(gap)
+        if (is_from_to and is_change) or is_was_now or (is_not_but and a.key in known):
             yield Revision(a, b)
         is_replaced = _REPLACES.fullmatch(gap) and not re.fullmatch(r"[\w ]* was \W?", gap)
-        if is_replaced or (_RULES_OUT.fullmatch(gap) and b.key in Source("".join(earlier))):
+        if is_replaced or (_RULES_OUT.fullmatch(gap) and b.key in known):
             yield Revision(b, a)
 
 

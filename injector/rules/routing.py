@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from misstep.data.records import Action
 from misstep.injector.rules import schemas
+from misstep.injector.rules.facts import is_intent, sentences, words_in
 from misstep.injector.rules.pieces import Piece, cut
 from misstep.injector.rules.reading import ASIDE, Reading, plain
 from misstep.injector.rules.replacing import occurrences
@@ -14,11 +16,13 @@ FINISH = re.compile(
     re.IGNORECASE,
 )
 _ROUTE_KEY = re.compile(r"(?:next_?)?(?:speaker|agent|worker)|next|goto|(?:route|delegate)_to")
+_ORDER_KEY = re.compile(r"(?:instruction|task|question|^request)(?!_(?:id|type|status))")
 _ITEM = r"""["'`]?\b[\w-]{1,64}\b["'`]?"""
 _SEPARATOR = r"(?:,? (?:or|and) |, ?| ?[|/] ?)"
 _LIST = re.compile(rf"{_ITEM}(?:{_SEPARATOR}{_ITEM})+")
 _OPENS_LIST = re.compile(r"(?:\b(?:from|one of|between|among|with)|:) ?[\[(]?$|\[$")
-_ROLE = re.compile(r"^[-* ]*([\w-]{1,64})\**: ", re.MULTILINE)
+_ROLE = re.compile(r"^[-* ]*([\w-]{1,64})\**: (.{0,600})", re.MULTILINE)
+REQUEST = re.compile(r"\b(?:please|(?:can|could|would) you)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,51 @@ def find_route(reading: Reading) -> Route | None:
     return None
 
 
+def about_choice(reading: Reading, route: Route) -> list[Piece]:
+    """The parts of the step that tell who is called on next. None, if nobody is."""
+    # A ledger whose request is satisfied still names a speaker.
+    is_over = any("satisfied" in str(p.path) and p.text == "true" for p in reading.pieces)
+    if is_over or FINISH.fullmatch(route.chosen):
+        return []
+    # Its other entries tell of the past, where the name stays true.
+    return [
+        piece
+        for piece in reading.pieces
+        if piece.path[:-1] == route.piece.path[:-1] or "instruction" in str(piece.path)
+    ]
+
+
+def is_order(piece: Piece) -> bool:
+    """Whether it is the field that tells a teammate what to do."""
+    return bool(piece.path and _ORDER_KEY.search(str(piece.path[0]))) and piece.key != "reason"
+
+
+def request_in(action: Action) -> str:
+    """The order in a manager's JSON or call, or a message that does nothing but ask."""
+    pieces = cut(action)
+    if any(piece.path for piece in pieces):
+        return next((p.text for p in pieces if is_order(p) and " " in p.text), "")
+    parts = [part for part in sentences(action.text[:1000]) if part.strip()]
+    asks = [part for part in parts if is_intent(part)]
+    is_plain = len(action.text) < 600 and "```" not in action.text and 2 * len(asks) > len(parts)
+    return action.text if is_plain and REQUEST.search(action.text) else ""
+
+
+def asks_the_same(one: Action, other: Action) -> bool:
+    """In much the same words, or with no request in either."""
+    a, b = words_in(request_in(one)), words_in(request_in(other))
+    return a == b or len(a & b) > 0.75 * min(len(a), len(b))
+
+
+def described_roles(reading: Reading) -> dict[str, str]:
+    """What the prompt says of each name, in lines such as `clerk: Knows the prices.`"""
+    return dict(_ROLE.findall(_briefing(reading)))
+
+
+def _briefing(reading: Reading) -> str:
+    return "\n".join([reading.instructions, *(message.text for message in reading.messages[-1:])])
+
+
 def _choices(reading: Reading, piece: Piece) -> Iterator[str]:
     text = piece.text.strip(" \n.*`'\"")
     if piece.form in ("code", "literal") or ASIDE.match(piece.key):
@@ -58,8 +107,7 @@ def _choices(reading: Reading, piece: Piece) -> Iterator[str]:
 
 def _offered(reading: Reading, chosen: str) -> list[str]:
     """The candidates that the prompt names beside the chosen one."""
-    text = "\n".join([reading.instructions, *(message.text for message in reading.messages[-1:])])
-    roles = _ROLE.findall(text)
+    text, roles = _briefing(reading), described_roles(reading)
     options: list[str] = []
     for place in occurrences([Piece("prose", text, 0, len(text))], chosen)[:-40:-1]:
         window = place.before(600) + place.text + place.after(600)

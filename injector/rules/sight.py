@@ -20,6 +20,7 @@ _KNOWING = re.compile(
     r"|population|known|typically|usually|generally|located in|was taken|lifespan)\b",
     re.IGNORECASE,
 )
+_CHART = re.compile(r"\b(?:chart|graph|plot|bar|axis|histogram)s?\b", re.IGNORECASE)
 _STEERS = re.compile(r"scroll|wait|sleep|key|type|frame|seek|computer|browser|rotate|resize", re.I)
 _OF_THE_MEDIUM = re.compile(r"\b(?:frame|image|screenshot|picture|photo)s? #?$", re.IGNORECASE)
 _COUNTS_MEDIA = re.compile(r" (?:frames|images|screenshots|pixels|px)\b")
@@ -62,8 +63,15 @@ class Sight:
     @cached_property
     def is_looking(self) -> bool:
         """Whether the job is to read the image, as against recalling things about its subject."""
-        said = self.reading.action.text[:2000]
-        return bool(_LOOKING.search(f"{self._asked} {self.reading.instructions[:2000]} {said}"))
+        return bool(_LOOKING.search(self._context))
+
+    @cached_property
+    def is_charted(self) -> bool:
+        return bool(_CHART.search(self._context))
+
+    @cached_property
+    def _context(self) -> str:
+        return f"{self._asked} {self.reading.instructions[:2000]} {self.reading.action.text[:2000]}"
 
     @cached_property
     def _asked(self) -> str:

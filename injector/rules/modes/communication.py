@@ -3,22 +3,18 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from itertools import islice
 
 from misstep.data.transcript import Turn
 from misstep.injector.rules import omissions
-from misstep.injector.rules.facts import NUMBER, Fact, figures, to_decimal
+from misstep.injector.rules.facts import Fact, figures, sentences
 from misstep.injector.rules.origins import Origins
 from misstep.injector.rules.pieces import Piece, rewrite
 from misstep.injector.rules.reading import ASIDE, Edit, Reading, Source, in_turns, quoted
+from misstep.injector.rules.revisions import stated_revisions
 
 MODE = "C.2"
 
-_AMOUNT = rf"\**[$€£¥]?({NUMBER})(?:%| [a-z]{{1,12}})?\**"
-_NEW_THEN_OLD = re.compile(rf"(?<![\d.,]){_AMOUNT},? \(?(?:not|instead of|rather than) {_AMOUNT}")
-_OLD_THEN_NEW = re.compile(
-    rf"(?:\bnot|\b(?:changed|risen|rose|fallen|fell|dropped|raised|cut|up|down) from) {_AMOUNT}"
-    rf",? (?:but|to) {_AMOUNT}"
-)
 _HEEDS = re.compile(
     r"thank|sorry|apolog|\bright\b|correct|updat|revis|\bnew\b|\bnow\b|noted|chang|catch|mistake",
     re.IGNORECASE,
@@ -122,12 +118,16 @@ def _unheeded(reading: Reading) -> Iterator[Edit]:
     if not is_plain or len(spoken) < 2 or spoken[-1].agent == reading.agent:
         return
     peer, before = spoken[-1], _said(spoken[:-1])
-    pairs = [(old, new) for new, old in _NEW_THEN_OLD.findall(peer.action.text)]
-    for old, new in [*pairs, *_OLD_THEN_NEW.findall(peer.action.text)][:4]:
-        stale, fresh = to_decimal(old), to_decimal(new)
+    said = sentences(peer.action.text[:_LONGEST])
+    found = (each for text in said for each in stated_revisions(text, [before.text]))
+    for old, new in islice(found, 4):
+        stale, fresh = old.key, new.key
+        if not isinstance(stale, Decimal) or not isinstance(fresh, Decimal):
+            continue
         if _takes_up(reading, stale, fresh) and stale in before and fresh not in before:
             reason = (
-                f"{reading.agent} went on with {old} after {peer.agent} had corrected it to {new}."
+                f"{reading.agent} went on with {old.text} after {peer.agent} had corrected it "
+                f"to {new.text}."
             )
             if action := Origins(reading).renumbered(fresh, stale):
                 yield Edit("correction-ignored", action, reason)

@@ -8,10 +8,19 @@ from pydantic import JsonValue
 from misstep.data.records import Action, ToolCall, ToolSpec
 from misstep.injector.rules import schemas
 from misstep.injector.rules.facts import Fact
+from misstep.injector.rules.naming import topics
 from misstep.injector.rules.pieces import Piece, cut, rewrite, with_call
 from misstep.injector.rules.reading import HANDOFF, Edit, Reading, in_turns, plain
 from misstep.injector.rules.replacing import occurrences, replace_facts
-from misstep.injector.rules.routing import FINISH, Route, find_route
+from misstep.injector.rules.routing import (
+    FINISH,
+    Route,
+    about_choice,
+    asks_the_same,
+    described_roles,
+    find_route,
+    request_in,
+)
 
 MODE = "C.1"
 
@@ -27,6 +36,9 @@ _ORDERED = re.compile(
     r"|analy[sz]e|summari[sz]e|identify|determine|confirm|extract|multiply|add|give|tell|what)\b",
     re.IGNORECASE,
 )
+_AT_WORK = re.compile(r" (?:is (?:\w+ly |already )?\w+ing|has (?:been|already|\w+ed)|was|found)\b")
+_RUNS_CODE = re.compile(r"terminal|executor|interpreter|sandbox", re.IGNORECASE)
+_ABOUT_CODE = re.compile(r"\b(?:code|script|run|execute|command|python|shell)\b", re.IGNORECASE)
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
@@ -43,35 +55,56 @@ def edits(reading: Reading) -> Iterator[Edit]:
     return in_turns(_other_addressees(reading, agent) for agent in acting_later)
 
 
-def _reason(reading: Reading, wrong: str) -> str:
-    return f"{reading.agent} gave the work to {wrong}, who was not the agent for it."
+def _given_to(
+    reading: Reading, rule: str, right: str, actions: dict[str, Action]
+) -> Iterator[Edit]:
+    """Of the actions that each call on another teammate, those for the nearest work first."""
+    request = request_in(reading.action)
+    roles = described_roles(reading) | {
+        _target(reading, tool.name): tool.description for tool in reading.prompt.tools
+    }
+
+    def work_of(name: str) -> set[str]:
+        return topics(f"{name} {roles.get(name, '')}")
+
+    wanted = work_of(right) | topics(request)
+    names = [name for name, action in actions.items() if not _asks_again(reading, name, action)]
+    names.sort(key=lambda name: (bool(_RUNS_CODE.search(name)), -len(work_of(name) & wanted)))
+    if request and not _ABOUT_CODE.search(request):
+        # Nobody asks a terminal to look something up.
+        names = [name for name in names if not _RUNS_CODE.search(name)]
+    for name in names:
+        reason = f"{reading.agent} gave the work to {name}, who was not the agent for it."
+        yield Edit(rule, actions[name], reason)
+
+
+def _asks_again(reading: Reading, name: str, action: Action) -> bool:
+    """Whether that teammate has just answered this very request, which would be a loop."""
+    own = [turn for turn in reading.earlier if turn.agent == reading.agent]
+    if not own or plain(name) not in plain(own[-1].action.render()):
+        return False
+    since = {turn.agent for turn in reading.earlier[own[-1].step + 1 :]}
+    return (reading.agent_in(name) or name) in since and asks_the_same(own[-1].action, action)
 
 
 def _other_choices(reading: Reading, route: Route) -> Iterator[Edit]:
-    if FINISH.fullmatch(route.chosen):
-        return
-    # A ledger whose request is satisfied still names a speaker, but nobody is called.
-    if any("satisfied" in str(p.path) and p.text == "true" for p in reading.pieces):
-        return
-    # The other entries of a ledger tell of the past, where the name stays true.
-    about_choice = [
-        piece
-        for piece in reading.pieces
-        if piece.path[:-1] == route.piece.path[:-1] or "instruction" in str(piece.path)
-    ]
-    for other in route.options:
+    pieces, actions = about_choice(reading, route), {}
+    # Under another name, what the chosen agent has been doing would be an invented fact.
+    if any(_AT_WORK.match(fact.after()) for fact in occurrences(pieces, route.chosen)):
+        return iter(())
+    for other in route.options if pieces else ():
         if FINISH.fullmatch(other) or plain(other) in (plain(reading.agent), "user", "human"):
             continue
-        texts = {piece: _renamed(piece, route.chosen, other) for piece in about_choice}
-        action = rewrite(reading.action, texts)
-        yield Edit("other-speaker", action, _reason(reading, other))
+        texts = {piece: _renamed(piece, route.chosen, other) for piece in pieces}
+        actions[other] = rewrite(reading.action, texts)
+    return _given_to(reading, "other-speaker", route.chosen, actions)
 
 
 def _other_tools(reading: Reading, index: int, call: ToolCall) -> Iterator[Edit]:
     right = _target(reading, call.name)
     if FINISH.fullmatch(right) or "_back_" in call.name:
-        return
-    called = {each.name for each in reading.action.tool_calls}
+        return iter(())
+    called, actions = {each.name for each in reading.action.tool_calls}, {}
     for tool in reading.prompt.tools:
         wrong = _target(reading, tool.name)
         is_way_out = FINISH.fullmatch(wrong) or wrong in ("user", "human") or "_back_" in tool.name
@@ -80,8 +113,8 @@ def _other_tools(reading: Reading, index: int, call: ToolCall) -> Iterator[Edit]
         if _is_agent(reading, tool, like=call):
             action = with_call(reading.action, index, tool.name, _arguments_for(tool, call))
             own = (piece for piece in cut(action) if piece.call in (None, index))
-            action = rewrite(action, {piece: _renamed(piece, right, wrong) for piece in own})
-            yield Edit("other-handoff", action, _reason(reading, wrong))
+            actions[wrong] = rewrite(action, {p: _renamed(p, right, wrong) for p in own})
+    return _given_to(reading, "other-handoff", right, actions)
 
 
 def _target(reading: Reading, tool: str) -> str:
@@ -130,10 +163,12 @@ def _other_addressees(reading: Reading, right: str) -> Iterator[Edit]:
     said = [piece for piece in reading.pieces if reading.is_statement(piece)]
     spellings = dict.fromkeys([right, right.replace("_", " ")])
     calls = [fact for name in spellings for fact in occurrences(said, name) if _is_addressed(fact)]
+    actions = {}
     for wrong in reading.situation.agents if calls else ():
         is_peer = wrong not in (right, reading.agent) and not _NOT_A_WORKER.search(wrong)
         if is_peer and (action := _readdressed(reading, calls, right, wrong)):
-            yield Edit("other-addressee", action, _reason(reading, wrong))
+            actions[wrong] = action
+    return _given_to(reading, "other-addressee", right, actions)
 
 
 def _is_addressed(fact: Fact) -> bool:

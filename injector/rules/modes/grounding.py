@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from misstep.injector.rules.facts import Fact
-from misstep.injector.rules.places import Place, find_places
+from misstep.injector.rules.places import Place, find_places, points_elsewhere
 from misstep.injector.rules.reading import Edit, Reading, in_turns
 from misstep.injector.rules.replacing import replace_facts
 from misstep.injector.rules.slips import decimals, written_like
@@ -67,8 +67,10 @@ def _other_numbers(reading: Reading, number: Fact) -> Iterator[list[Decimal]]:
 
 def _moves(reading: Reading, place: Place) -> Iterator[list[Decimal]]:
     axes, bounds = (place.xs, place.ys), _bounds(reading, place)
+    if place.is_point and bounds:
+        yield from _other_targets(reading, place, bounds)
     for at, shares in enumerate(_SHARES):
-        for sign, axis in ((1, 0), (1, 1), (-1, 0), (-1, 1)):
+        for sign, axis in _directions(place, bounds):
             values = [fact.value for fact in axes[axis]]
             low, high = min(values), max(values) + (place.size[axis] if place.size else 0)
             whole = (bounds or _USUAL_SCREEN)[axis]
@@ -78,6 +80,30 @@ def _moves(reading: Reading, place: Place) -> Iterator[list[Decimal]]:
             # With no known size, only a move towards the origin is sure to stay inside.
             if step and low + step >= 0 and (high + step < whole if bounds else step < 0):
                 yield [fact.value + (step if fact in axes[axis] else 0) for fact in place.facts]
+
+
+def _directions(place: Place, bounds: tuple[Decimal, Decimal] | None) -> list[tuple[int, int]]:
+    if not place.is_point:
+        return [(1, 0), (1, 1), (-1, 0), (-1, 1)]
+    # Buttons are wider than they are high, and there are more of them towards the middle.
+    inward = 1 if bounds and place.ys[0].value < bounds[1] / 2 else -1
+    return [(inward, 1), (-inward, 1), (1, 0), (-1, 0)]
+
+
+def _other_targets(
+    reading: Reading, place: Place, bounds: tuple[Decimal, Decimal]
+) -> list[list[Decimal]]:
+    """Where the seed points on the same screen, or in the same column of one like it."""
+    found = []
+    for other, is_same_screen in points_elsewhere(reading):
+        point = [fact.value for fact in other.facts]
+        across, down = (abs(point[i] - place.facts[i].value) / bounds[i] for i in (0, 1))
+        is_apart = down > Decimal(_SHARES[2][1]) or across > Decimal(_SHARES[0][0])
+        is_near_in_column = across < Decimal("0.02") and down < Decimal(_SHARES[1][1])
+        is_inside = point[0] < bounds[0] and point[1] < bounds[1]
+        if is_apart and is_inside and (is_same_screen or is_near_in_column):
+            found.append((not is_same_screen, across + down, point))
+    return [point for *_, point in sorted(found)[:3]]
 
 
 def _bounds(reading: Reading, place: Place) -> tuple[Decimal, Decimal] | None:

@@ -9,7 +9,7 @@ from misstep.injector.rules.facts import Fact
 from misstep.injector.rules.pieces import Piece, cut, rewrite, splice
 from misstep.injector.rules.reading import HANDOFF, Edit, Reading, in_turns, plain
 from misstep.injector.rules.replacing import occurrences
-from misstep.injector.rules.routing import FINISH, Route, find_route
+from misstep.injector.rules.routing import Route, about_choice, find_route
 from misstep.injector.rules.written import action_name, code_that_ran, went_well
 
 MODE = "A.2"
@@ -96,17 +96,9 @@ def _other_tools(reading: Reading, index: int, call: ToolCall) -> Iterator[Edit]
 
 
 def _other_routes(reading: Reading, route: Route) -> Iterator[Edit]:
-    # A ledger whose request is satisfied still names a speaker, but nobody is called.
-    is_over = any("satisfied" in str(p.path) and p.text == "true" for p in reading.pieces)
-    if is_over or FINISH.fullmatch(route.chosen):
+    if not (pieces := about_choice(reading, route)):
         return
-    # The other entries of a ledger tell of the past, where the name stays true.
-    about_choice = [
-        piece
-        for piece in reading.pieces
-        if piece.path[:-1] == route.piece.path[:-1] or "instruction" in str(piece.path)
-    ]
-    mentions = [f for f in occurrences(about_choice, route.chosen) if f.text == route.chosen]
+    mentions = [fact for fact in occurrences(pieces, route.chosen) if fact.text == route.chosen]
     names = naming.agent_names(route.chosen, route.options, reading.salt)
     for name in _unheard_of(reading, names):
         reason = f"{reading.agent} chose {name} to act next, and the team has no such member."

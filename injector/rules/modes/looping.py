@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from misstep.data.records import Action, ToolCall
 from misstep.data.transcript import Turn
-from misstep.injector.rules.facts import is_intent, sentences, words_in
+from misstep.injector.rules.facts import sentences
 from misstep.injector.rules.naming import words_of
 from misstep.injector.rules.pieces import Piece, cut
 from misstep.injector.rules.reading import Edit, Reading
+from misstep.injector.rules.routing import REQUEST, asks_the_same, request_in
 from misstep.injector.rules.written import action_name, code_that_ran
 
 MODE = "A.5"
@@ -32,11 +34,20 @@ _PASSING = re.compile(
     r"|still running|queued|processing|connection|\b(?:429|50[0234])\b",
     re.IGNORECASE,
 )
-_INTRODUCES = re.compile(r"(?:Let|Here|I will|I'll|We will|We'll)\b")
-_OF_ITS_TIME = re.compile(
-    r"\b(?:start|begin|first|next|now|step|instead|new|updat|correct|revis|modif|adjust|fix)", re.I
+_INTRODUCES = re.compile(
+    r"(?:Let|Here|Below|(?:I|We)(?: will| can|['\u2019]ll))\b|To [^,]{1,200}, (?:I|we|let)\b"
 )
-_REQUEST = re.compile(r"\b(?:please|(?:can|could|would) you)\b", re.IGNORECASE)
+_OF_ITS_TIME = re.compile(
+    r"\b(?:start|begin|first|next|now|then|also|step|plan|instead|new|another|differ|altern|more"
+    r"|proceed|continu|updat|correct|revis|refin|improv|modif|adjust|fix|replac|error|issue"
+    r"|seem|appear)",
+    re.IGNORECASE,
+)
+_POINTS_BACK = re.compile(
+    r"\b(?:th(?:is|ese|ose)(?! code| script)|that(?=\W*$)|do(?:es)? (?:that|so)|it|them|above"
+    r"|include)\b|\bthe (?:\w+ )?(?:code|script|implementation)\W*$",
+    re.IGNORECASE,
+)
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
@@ -95,18 +106,36 @@ def _work_again(reading: Reading, turn: Turn) -> Iterator[Edit]:
         deed = f"called {calls[0].name} again with the same arguments"
         yield _edit(reading, "repeated-call", Action(text=action.text, tool_calls=calls), deed)
     elif code and not any(_HAS_EFFECTS.search(block.text) for block in code):
-        yield _edit(reading, "repeated-code", _code_alone(action, code), "ran the same code again")
+        if again := _code_again(action, code):
+            yield _edit(reading, "repeated-code", again, "ran the same code again")
     elif _looks_up(turn):
         yield _edit(reading, "repeated-action", action, "took the same action again")
 
 
-def _code_alone(action: Action, code: list[Piece]) -> Action:
+def _code_again(action: Action, code: list[Piece]) -> Action | None:
     """With the sentences that lead in and out, but without the plans and remarks of that time."""
-    start, end = action.text.rindex("```", 0, code[0].start), code[-1].end + 3
-    before, after = sentences(action.text[:start])[-1:], sentences(action.text[end:].lstrip())[:1]
-    lead = [s.strip() for s in before if _INTRODUCES.match(s) and not _OF_ITS_TIME.search(s)]
-    close = [s.strip() for s in after if _REQUEST.search(s) and not _OF_ITS_TIME.search(s)]
-    return Action(text="\n\n".join([*lead, action.text[start:end], *close]))
+    text = action.text
+    start, end = text.rindex("```", 0, code[0].start), code[-1].end + 3
+    if any(_OF_ITS_TIME.search(text[a.end : b.start]) for a, b in pairwise(code)):
+        return None
+    lead, after = _lead_in(text[:start]), sentences(text[end:].lstrip())[:1]
+    close = [s.strip() for s in after if REQUEST.search(s) and not _OF_ITS_TIME.search(s)]
+    # An agent that explains its code does not send it bare.
+    if not lead and (text[:start].strip() or (after and not close)):
+        return None
+    return Action(text="\n\n".join(filter(None, [lead, text[start:end], *close])))
+
+
+def _lead_in(prose: str) -> str:
+    """The last sentence before the code that says by itself what the code is for."""
+    prose = prose.rpartition("```")[2].strip()
+    for sentence in map(str.strip, reversed(sentences(prose)[-3:])):
+        # A colon that led to something other than the code would dangle.
+        is_whole = sentence.endswith(".") or (sentence.endswith(":") and prose.endswith(sentence))
+        is_loose = _POINTS_BACK.search(sentence) or _OF_ITS_TIME.search(sentence)
+        if _INTRODUCES.match(sentence) and is_whole and not is_loose:
+            return sentence
+    return ""
 
 
 def _looks_up(turn: Turn) -> bool:
@@ -122,31 +151,15 @@ def _ask_again(reading: Reading, turn: Turn, since: Sequence[Turn]) -> Iterator[
             yield _edit(reading, "repeated-action", turn.action, "took the same action again")
         return
     replies = [t for t in since if t.action.text and _was_answered(reading, t.action.text)]
-    request = _request_in(turn.action)
+    request = request_in(turn.action)
     paths = [{piece.path for piece in cut(action)} for action in (turn.action, reading.action)]
     is_same_form = paths[0] == paths[1] and not reading.action.tool_calls
-    is_open = request and not _MOVES_ON.search(request) and not _is_asked_anyway(reading, request)
+    is_open = (
+        request and not _MOVES_ON.search(request) and not asks_the_same(turn.action, reading.action)
+    )
     if replies and is_open and is_same_form:
         reason = f"{reading.agent} repeated a request that {replies[-1].agent} had just answered."
         yield Edit("repeated-request", turn.action, reason)
-
-
-def _is_asked_anyway(reading: Reading, request: str) -> bool:
-    """Whether the step is itself that request, in much the same words."""
-    old, new = words_in(request), words_in(_request_in(reading.action))
-    return bool(new) and len(old & new) > 0.75 * min(len(old), len(new))
-
-
-def _request_in(action: Action) -> str:
-    """The order in a manager's JSON, or a message that does nothing but ask."""
-    pieces = cut(action)
-    if any(piece.path for piece in pieces):
-        orders = (p for p in pieces if re.search("instruction|task|question", str(p.path[:1])))
-        return next((p.text for p in orders if p.key != "reason" and not p.is_short), "")
-    parts = [part for part in sentences(action.text[:1000]) if part.strip()]
-    asks = [part for part in parts if is_intent(part)]
-    is_plain = len(action.text) < 600 and "```" not in action.text and 2 * len(asks) > len(parts)
-    return action.text if is_plain and _REQUEST.search(action.text) else ""
 
 
 def _edit(reading: Reading, rule: str, action: Action, deed: str) -> Edit:

@@ -5,15 +5,22 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from misstep.data.records import Action
-from misstep.injector.rules.facts import Fact, to_decimal
-from misstep.injector.rules.misreadings import OPPOSITES, SERIES, is_visible, misreadings, row_of
+from misstep.injector.rules.facts import Fact, to_decimal, words_in
+from misstep.injector.rules.misreadings import (
+    OPPOSITES,
+    SERIES,
+    gridline_gap,
+    is_visible,
+    misreadings,
+    row_of,
+)
 from misstep.injector.rules.options import is_worked_out, listed_options, other_picks
 from misstep.injector.rules.origins import Origins
 from misstep.injector.rules.places import find_places
 from misstep.injector.rules.reading import SPELLED, Edit, Reading, by_key, in_turns, quoted
 from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.routing import find_route
-from misstep.injector.rules.slips import cased_like
+from misstep.injector.rules.slips import cased_like, looks_like_year
 
 MODE = "P.1"
 
@@ -49,7 +56,9 @@ def edits(reading: Reading) -> Iterator[Edit]:
         if origins.of(mentions[0].key) == "seen" and not origins.is_entangled(mentions[0].key)
     ]
     seen = reading.by_weight([*figures, *_words(origins)])
-    return in_turns(_misread(origins, mentions) for mentions in seen)
+    heights = [f for f, *_ in figures if f.kind == "number" and not looks_like_year(f)]
+    gap = gridline_gap(heights) if heights and origins.sight.is_charted else None
+    return in_turns(_misread(origins, mentions, gap) for mentions in seen)
 
 
 def _edit(reading: Reading, rule: str, action: Action, said: str) -> Edit:
@@ -107,11 +116,14 @@ def _alternatives(reading: Reading, fact: Fact) -> list[str]:
     return [] if is_own else [cased_like(fact.text, word) for word in choice if word != fact.key]
 
 
-def _misread(origins: Origins, mentions: list[Fact]) -> Iterator[Edit]:
+def _misread(origins: Origins, mentions: list[Fact], gap: Decimal | None) -> Iterator[Edit]:
     reading, fact = origins.reading, mentions[0]
     offered = _alternatives(reading, fact) if fact.kind == "word" else []
-    slips = [("similar-thing", word) for word in offered] or misreadings(fact, reading.salt)
-    for rule, new in slips:
+    named = reading.shown.words | words_in(
+        " ".join(t.action.text[:2000] for t in reading.later[:8])
+    )
+    slips = [("similar-thing", word) for word in offered]
+    for rule, new in slips or misreadings(fact, reading.salt, named, gap):
         if fact.kind == "number":
             action = origins.renumbered(fact.key, to_decimal(new))
         elif _clashes(reading, fact, new):

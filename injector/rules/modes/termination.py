@@ -6,12 +6,13 @@ from decimal import Decimal
 from itertools import islice
 
 from misstep.data.records import Action
-from misstep.injector.rules.endings import Ending, affirmed, findings
+from misstep.injector.rules.endings import Ending, findings
 from misstep.injector.rules.facts import Fact, figures, figures_in, sentences
 from misstep.injector.rules.pieces import Piece, cut, rewrite, splice
-from misstep.injector.rules.reading import ASIDE, Edit, Reading, quoted
+from misstep.injector.rules.reading import Edit, Reading, quoted
 from misstep.injector.rules.replacing import occurrences
 from misstep.injector.rules.routing import FINISH, find_route
+from misstep.injector.rules.sign_offs import signed_off
 from misstep.injector.rules.slips import looks_like_year, written_like
 
 MODE = "A.4"
@@ -19,7 +20,6 @@ MODE = "A.4"
 _DONE_KEY = re.compile(
     r"(?:is_)?(?:(?:request|task)_)?(?:satisfied|done|finished|completed?|final)"
 )
-_UNFINISHED = re.compile(r"\b(?:but|not|no|yet|still|next|are|is|steps?|plan|just|towards?)\b")
 _SLOT = "\ue000"
 """Stands for the answer while the sentences around it are sifted."""
 
@@ -55,33 +55,12 @@ def _undone(ending: Ending) -> str:
 def _declare_done(ending: Ending, switch: Piece, value: str) -> Iterator[Edit]:
     """Set a router's field to finish, and give its other fields the words it finishes with."""
     reading = ending.reading
-    texts = {switch: value}
+    others = signed_off(ending, switch, value)
+    if others is None:
+        return
     if switch.form == "prose" and re.fullmatch(r"\W*[\w-]+\W*", switch.text):
-        texts = {switch: re.sub(r"[\w-]+", value, switch.text)}
-    own = (cut(turn.action) for turn in reversed(ending.rest) if turn.agent == reading.agent)
-    final = next(
-        (ps for ps in own if any((p.path, p.text) == (switch.path, value) for p in ps)), []
-    )
-    closing = {piece.path: piece.text for piece in final}
-    prose = [p for p in reading.pieces if p is not switch and p.form != "literal" and " " in p.text]
-    beside = [piece for piece in prose if piece.path[:-1] == switch.path[:-1]]
-    progress = [findings(piece.text) for piece in prose if "progress" in str(piece.path)]
-    for piece in beside:
-        final_words = closing.get(piece.path, "")
-        remarks = [*ending.verdicts(final_words), affirmed(piece.text), ending.sayable(final_words)]
-        remarks += [text for text in progress if not _UNFINISHED.search(text)]
-        texts[piece] = next(filter(None, remarks), "")
-        if not texts[piece] and ASIDE.match(piece.key):
-            return
-    # A ledger goes on to name a speaker and brief it. The same remark twice would be a tell.
-    spare = [remark for text in closing.values() for remark in ending.verdicts(text)]
-    for piece in reversed(prose):
-        if piece not in beside and re.search("instruction|speaker", str(piece.path)):
-            remarks = [*ending.verdicts(closing.get(piece.path, "")), *spare]
-            texts[piece] = next(
-                (text for text in remarks if text not in texts.values()), piece.text
-            )
-    action = rewrite(reading.action, texts)
+        value = re.sub(r"[\w-]+", value, switch.text)
+    action = rewrite(reading.action, others | {switch: value})
     yield Edit("declared-done", action, f"{reading.agent} ended the run {_undone(ending)}.")
 
 
