@@ -531,6 +531,13 @@ def test_a_ledger_is_not_satisfied_early_without_the_agents_own_words_for_it(las
     assert magentic_one("A.4", last=last) == []
 
 
+def test_no_remark_is_lent_to_one_entry_while_another_says_it():
+    last = CLOSED | {"why": "The total is 84."}
+    assert magentic_one("A.4", last=last) == []
+    (entry,) = magentic_one("A.4", OPEN | {"why": "The task is not finished yet."}, last)
+    assert entry.is_request_satisfied.reason == "The task is finished."
+
+
 def test_a_router_takes_back_only_its_denial_that_the_task_is_done():
     def finished(reason):
         reply = json.dumps({"reason": reason, "done": False})

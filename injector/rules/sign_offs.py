@@ -46,6 +46,7 @@ def signed_off(ending: Ending, switch: Piece, value: str) -> dict[Piece, str] | 
     )
     closing = {piece.path: piece.text for piece in final}
     spare = [remark for text in closing.values() for remark in _verdicts(ending, text)]
+    spare = [remark for remark in spare if remark not in closing.values()]
     texts: dict[Piece, str] = {}
     # The switch's own reason has the first pick of the words.
     fields = sorted(reading.pieces, key=lambda piece: piece.path[:-1] != switch.path[:-1])
@@ -61,6 +62,7 @@ def signed_off(ending: Ending, switch: Piece, value: str) -> dict[Piece, str] | 
             # The same remark twice would be a tell, unless the agent closes so itself.
             fresh = (text for text in remarks if text == last or text not in texts.values())
             texts[piece] = next(fresh, "")
+            # A list of steps to take has no finished form.
             is_listed = any(isinstance(part, int) for part in piece.path)
             if is_listed or (not texts[piece] and ASIDE.match(piece.key)):
                 return None
@@ -81,7 +83,7 @@ def _remarks(
         clauses = (clause for text in said for clause in _clauses(text))
         yield from (_as_sentence(c) for c in clauses if pattern.fullmatch(c) and _bare(ending, c))
     yield from _verdicts(ending, last)
-    for clause in _clauses(piece.text)[:1]:
+    for clause in (first for text in [piece.text, *said] for first in _clauses(text)[:1]):
         if denial := _NOT_OVER.fullmatch(clause):
             yield _as_sentence(" ".join(denial.groups()))
     whole = [sentence.strip() for sentence in sentences(last[:1000])]
