@@ -5,7 +5,7 @@ FOLDERS := cli data frameworks grading injector models replay taxonomy teams vie
 # uv compiles no bytecode, so with this set every process would compile the frameworks anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint install constraints
+.PHONY: demo test lint install constraints gallery
 
 demo: install
 	$(BIN)/misstep demo
@@ -29,6 +29,9 @@ install: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt uv
 	$(BIN)/uv pip install --quiet --python .venv -c constraints.txt -e ".[local,dev]"
 	@touch $@
+
+gallery: install
+	WRITE_GALLERY=1 $(BIN)/pytest -q tests/test_modes.py -k manual
 
 constraints:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \

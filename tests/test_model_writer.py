@@ -259,7 +259,12 @@ def test_a_later_step_that_speaks_of_the_construction_drops_the_trace(bench):
 
 
 @pytest.mark.parametrize(
-    "answer", [completion("No."), said(reason="The injected error was planted on purpose.")]
+    "answer",
+    [
+        completion("No."),
+        said(reason=None),
+        said(reason="The injected error was planted on purpose."),
+    ],
 )
 def test_a_failed_narrator_leaves_a_plain_reason(bench, answer):
     seed = bench.seed(AGENT)

@@ -64,6 +64,7 @@ def finishes_before_the_sum(trace):
 
 def bills_the_first_count(trace):
     assert (trace.label.agent, said(trace)) == ("calculator", "7 times 13 is 91.")
+    assert "make that 9" in trace.transcript.steps[trace.label.step - 1].results[0].output
     assert trace.transcript.answer == "91"
 
 
