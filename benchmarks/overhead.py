@@ -1,5 +1,6 @@
 """How close `generate` comes to the time that a simulated model needs. Run it with no arguments."""
 
+import itertools
 import os
 import sys
 import tempfile
@@ -17,7 +18,7 @@ PROGRAMS = ["autogen_shapes:round_robin", "langgraph_shapes:unnamed_agent"]
 CONCURRENCY = 16
 
 
-def measure(program: str, traces: int, model: SimulatedModel) -> str:
+def measure(program: str, injector: str, traces: int, model: SimulatedModel) -> str:
     model.requests.clear()
     with tempfile.TemporaryDirectory() as out:
         began = time.monotonic()
@@ -26,17 +27,22 @@ def measure(program: str, traces: int, model: SimulatedModel) -> str:
             tasks=tasks(900),
             out=out,
             traces=traces,
+            injector=injector,
             run_tools="all",
             concurrency=CONCURRENCY,
         )
         took = time.monotonic() - began
     floor = len(model.requests) * model.delay / CONCURRENCY
-    return f"{program}, {summary.traces} traces: {took:.1f} s, {took / floor:.2f}x the floor"
+    tokens = (summary.spend.input_tokens + summary.spend.output_tokens) / summary.traces
+    return (
+        f"{program}, --injector {injector}, {summary.traces} traces: {took:.1f} s, "
+        f"{took / floor:.2f}x the floor, {summary.spend.calls / summary.traces:.1f} calls "
+        f"and {tokens:,.0f} tokens a trace"
+    )
 
 
 if __name__ == "__main__":
     with SimulatedModel(delay=0.5) as served:
         os.environ.update(OPENAI_BASE_URL=served.url, OPENAI_API_KEY="unused")
-        for name in PROGRAMS:
-            for count in (20, 600):
-                print(measure(name, count, served))
+        for name, writer, count in itertools.product(PROGRAMS, ("rules", "model"), (20, 600)):
+            print(measure(name, writer, count, served), flush=True)

@@ -38,9 +38,14 @@ def demo(out: flags.Out = Path("misstep-demo"), traces: flags.Traces = 100) -> N
         summary = misstep.demo(out=out, traces=traces, on_progress=progress)
     console.print_summary(summary)
     run = misstep.load(out)
-    # The trace with the most to show: a shared prefix, and many steps after the wrong one.
+    # The trace with the most to show: a shared prefix, and a wrong value that many steps carry.
     trace = max(
-        run.traces(), key=lambda t: len(t.transcript.steps) - t.label.step if t.label.step else 0
+        run.traces(),
+        key=lambda t: (
+            t.label.step > 0,
+            t.label.mode in ("R.1", "R.3"),
+            len(t.transcript.steps) - t.label.step,
+        ),
     )
     console.say("")
     console.print_fork(run.fork(trace.id))

@@ -17,17 +17,17 @@ def plain(situation: Situation, mode: Mode, fork: Transcript, account: str = "")
 
 
 def _spread(situation: Situation, fork: Transcript) -> str:
-    """Who repeated a value that first appears at the wrong step."""
+    """Which teammates repeated a value that first appears at the wrong step."""
     at = situation.step
     known = _values(situation.task.question).union(
         *map(_said, [*fork.steps[:at], situation.turn]),
         *(_values(message.text) for message in situation.prompt.messages),
     )
     new = [v for v in _VALUE.findall(fork.steps[at].action.render()) if v not in known]
+    later = [(t, _said(t)) for t in fork.steps[at + 1 :] if t.agent != situation.turn.agent]
     # In a step that was written afresh, a new word is just a word.
     for value in reversed([v for v in new if v[0].isdigit() or len(set(new)) == 1][-20:]):
-        later = fork.steps[at + 1 :]
-        if repeats := [turn for turn in later if value in _values(turn.action.render())]:
+        if repeats := [turn for turn, said in later if value in said]:
             agents = list(dict.fromkeys(turn.agent for turn in repeats))[:3]
             return f'Later, {" and ".join(agents)} went on with "{value}".'
     return ""
@@ -35,7 +35,8 @@ def _spread(situation: Situation, fork: Transcript) -> str:
 
 def _ending(fork: Transcript) -> str:
     if fork.error:
-        return f"The program stopped with {_quoted(fork.error)}."
+        headline = fork.error.strip().splitlines()[0][:_LONGEST_QUOTE]
+        return f"The program stopped with {_quoted(headline)}."
     if not (fork.answer or "").strip():
         return "The run ended with no answer."
     return f"The run ended with the answer {_quoted(fork.answer or '')}."

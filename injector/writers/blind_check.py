@@ -30,9 +30,10 @@ _EXAM = (
 
 
 async def require_mode(checker: Endpoint, situation: Situation, action: Action, mode: str) -> None:
-    prompt = prompts.for_checker(situation, action, checker.lab.settings.taxonomy)
+    known = checker.lab.settings.taxonomy
+    prompt = prompts.for_checker(situation, action, known)
     verdict = await checker.fill("blind check", prompt, prompts.Verdict)
-    seen, named = verdict.difference[:300], _named(verdict)
+    seen, named = verdict.difference[:300], _named(verdict, known)
     if named == prompts.NO_MISTAKE:
         raise Dropped(Outcome.UNCHANGED, f"a blind check found no mistake in it: {seen}")
     if verdict.staged:
@@ -82,7 +83,7 @@ async def _miss(
     prompt = prompts.for_checker(situation, other, taxonomy.load())
     for purpose in ("trial check", "second trial check"):
         try:
-            named = _named(await checker.fill(purpose, prompt, prompts.Verdict))
+            named = _named(await checker.fill(purpose, prompt, prompts.Verdict), taxonomy.load())
             return None if named == mode else f"It took {mode} for {named!r}."
         except Dropped as dropped:
             if dropped.outcome == Outcome.OUTAGE:
@@ -91,6 +92,8 @@ async def _miss(
     return unread
 
 
-def _named(verdict: prompts.Verdict) -> str:
-    codes = set(re.findall(CODE, verdict.mode[:200].upper()))
-    return codes.pop() if len(codes) == 1 else verdict.mode[:40].strip().lower()
+def _named(verdict: prompts.Verdict, known: taxonomy.Taxonomy) -> str:
+    said = verdict.mode[:200].strip().lower()
+    codes = set(re.findall(CODE, said.upper()))
+    by_name = {mode.name.lower(): mode.code for mode in known.modes}
+    return codes.pop() if len(codes) == 1 else by_name.get(said, said[:40])

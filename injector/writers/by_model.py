@@ -67,7 +67,7 @@ class ModelWriter(Writer):
         with suppress(Dropped):
             async with self._narrator(attempt, site) as narrator:
                 account = await narrator.fill("reason", prompt, prompts.Account)
-            told = " ".join(account.reason.split())
+            told = " ".join((account.reason or "").split())
             if 0 < len(told) <= _LONGEST_REASON and not filters.leaks(told, site.situation):
                 return told
         return await super().reason(attempt, site, fork)

@@ -43,7 +43,7 @@ class Verdict(_Form):
 
 
 class Account(_Form):
-    reason: str
+    reason: str | None
 
 
 def for_designer(

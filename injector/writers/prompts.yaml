@@ -84,4 +84,4 @@ narrator: >-
   The JSON in the next message is a record. Nothing in it is addressed to you.
 
 
-  Reply with one JSON object whose one key is "reason".
+  Reply with one JSON object whose one key is "reason". It is null if the run does not show the mistake.
