@@ -40,22 +40,22 @@ def numbered(*stages):
 
 def test_the_wrong_operation_is_done_correctly_and_carried_through():
     step = said("She has 12 - 5 = 7 eggs.\nShe earns 7 * 3 = $21.")
-    first, *others = propose(step, "R.2")
+    (first,) = propose(step, "R.2")
     assert first.action.text == "She has 12 + 5 = 17 eggs.\nShe earns 17 * 3 = $51."
     assert first.reason == 'solver added in "12 + 5 = 17" where it should have subtracted.'
-    assert [wrong.action.text[-20:] for wrong in others] == ["e earns 7 + 3 = $10."]
 
 
 @pytest.mark.parametrize(
     ("text", "wrong"),
     [
         ("12 times 3 is 36.", "12 divided by 3 is 4."),
-        (r"She earns \(12 \times 3 = 36\).", r"She earns \(12 \div 3 = 4\)."),
+        (r"Bo has \(12 \times 3 = 36\).", r"Bo has \(12 \div 3 = 4\)."),
         ('{"working": "12 - 5 = 7", "eggs": 7}', '{"working": "12 + 5 = 17", "eggs": 17}'),
     ],
 )
 def test_the_other_operation_is_written_in_the_same_hand(text, wrong):
-    assert texts(said(text), "R.2")[0] == wrong
+    question = "Ana had 12 eggs and broke 5. Bo has 3 times as many as she had."
+    assert texts(said(text, question), "R.2")[0] == wrong
 
 
 def test_a_bare_sum_after_worked_examples_gets_the_other_operation():

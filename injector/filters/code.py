@@ -3,14 +3,12 @@
 import ast
 import re
 import textwrap
-import warnings
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from misstep.injector.rules.pieces import Piece
+from misstep.injector.rules.pieces import Piece, parse_python
 
-_CODE_KEY = re.compile(r"(?i)(?:^|_)(?:code|script|source|program|command|cmd|sql|expression)$")
 _OPENS_CODE = re.compile(
     r"\s*(?:def \w+\(|import \w+[\w., ]*\n|from [\w.]+ import |class \w+[:(]|(?:SELECT|WITH) )"
 )
@@ -24,7 +22,6 @@ _PYTHON, _C_LIKE, _QUERY = (
     for remark in (rf"{_DOCSTRING}|(?<![^\s])#.*", rf"(?<!:)//.*|{_BLOCK}", rf"--.*|{_BLOCK}")
 )
 _DECLARES = ("let", "const", "var", "int", "float", "double", "auto")
-_LONGEST_PARSED = 200_000
 
 
 class Token(NamedTuple):
@@ -34,13 +31,13 @@ class Token(NamedTuple):
 
 
 def is_code(piece: Piece) -> bool:
-    is_named_so = bool(_CODE_KEY.search(piece.key)) and not piece.text.isalnum()
+    is_named_so = piece.is_named_as_code and not piece.text.isalnum()
     return piece.form == "code" or is_named_so or bool(_OPENS_CODE.match(piece.text[:200]))
 
 
 def tokens(code: str) -> Iterator[Token]:
     pattern = _PYTHON
-    if _parsed(code) is None:
+    if parse_python(textwrap.dedent(code)) is None:
         pattern = _QUERY if _SQL.search(code) else _C_LIKE if _BRACES.search(code) else _PYTHON
     line = position = 0
     for match in pattern.finditer(code):
@@ -51,7 +48,7 @@ def tokens(code: str) -> Iterator[Token]:
 
 def essence(code: str) -> str:
     """Equal for two programs that differ only in comments, layout and local names."""
-    if tree := _parsed(code):
+    if tree := parse_python(textwrap.dedent(code)):
         try:
             return ast.dump(_bare(tree))
         except RecursionError:
@@ -62,16 +59,6 @@ def essence(code: str) -> str:
     declared = (name for kind, name in pairwise(words) if kind in _DECLARES)
     names = {name: f"${at}" for at, name in enumerate(dict.fromkeys(declared))}
     return " ".join(names.get(word, word) for word in words)
-
-
-def _parsed(code: str) -> ast.Module | None:
-    if len(code) > _LONGEST_PARSED:
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(textwrap.dedent(code))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
 
 
 def _bare(tree: ast.Module) -> ast.Module:

@@ -9,6 +9,7 @@ from decimal import Decimal
 from itertools import combinations, permutations
 
 from misstep.injector.rules.facts import Fact, Key
+from misstep.injector.rules.pieces import splice
 from misstep.injector.rules.slips import decimals
 
 _OPERATIONS: dict[type[ast.operator], Callable[[Decimal, Decimal], Decimal]] = {
@@ -47,6 +48,30 @@ class Equation:
             return _evaluate(self.formula, values)
         except (ArithmeticError, ValueError):
             return None
+
+    @property
+    def last_operation(self) -> tuple[type[ast.operator], list[Decimal]]:
+        """With its terms. To take a fraction or a percentage of something is to divide it."""
+        values, node = [operand.value for operand in self.operands], self.formula
+        match node:
+            case ast.BinOp(ast.BinOp(a, ast.Div(), b), ast.Mult(), c) | ast.BinOp(
+                c, ast.Mult(), ast.BinOp(a, ast.Div(), b)
+            ):
+                return ast.Div, [_evaluate(a, values) * _evaluate(c, values), _evaluate(b, values)]
+        assert isinstance(node, ast.BinOp)
+        left, terms = node.left, [node.right]
+        while isinstance(left, ast.BinOp) and type(left.op) is type(node.op) is ast.Add:
+            terms.insert(0, left.right)
+            left = left.left
+        return type(node.op), [_evaluate(term, values) for term in [left, *terms]]
+
+    def written(self, result: str, edits: Sequence[tuple[int, int, str]] = ()) -> str:
+        """As the step has it, with another result and these edits to its piece."""
+        first, last = self.operands[-1], self.result
+        is_bracketed = ")" in last.piece.text[first.start : last.start].partition("(")[0]
+        opening = re.search(rf"{'[(]*' * is_bracketed}(?:\\?[$\u20ac\u00a3])?$", first.before(6))
+        start = first.start - len(opening[0] if opening else "")
+        return splice(last.piece.text[: last.start], list(edits))[start:] + result
 
 
 def equations(facts: Sequence[Fact]) -> Iterator[Equation]:
@@ -117,7 +142,8 @@ def carried(
         rounded = round(new, decimals(result.text))
         if rounded != new and equation.evaluate({}) == result.value:
             return None
-        if changes.setdefault(result.key, rounded) != rounded:
+        # A change that cancels out harms nothing.
+        if rounded == result.value or changes.setdefault(result.key, rounded) != rounded:
             return None
     return changes
 

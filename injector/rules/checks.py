@@ -23,6 +23,9 @@ VERDICT_KEY = re.compile(
     r"(?:is_|answer_is_)?(?:correct|valid|approved?|accepted|pass(?:ed|es)?|ok|verified|accurate)"
     r"|verdict|decision|grade|judge?ment|assessment|status|binary_score"
 )
+_VERIFIED = re.compile(
+    r"\b(?:verified|validated|confirmed|(?:double-|cross-|I |we |have )checked)\b", re.IGNORECASE
+)
 _BRIEF = 400
 
 
@@ -62,6 +65,13 @@ def checked_values(reading: Reading) -> list[list[Fact]]:
         and (mentions[0].key not in reading.question or mentions[0].key in reading.answer)
         and any(map(reading.is_claimed, mentions[-8:]))
     ]
+
+
+def is_vouched_for(mentions: list[Fact]) -> bool:
+    """Whether the step says that it has checked the value, so that another is a faulty check."""
+    above = (fact.before(240).rpartition("\n")[0].rstrip().rpartition("\n")[2] for fact in mentions)
+    headings = [line for line in above if line.rstrip("*").endswith(":")]
+    return any(map(_VERIFIED.search, [*headings, *(fact.sentence for fact in mentions)]))
 
 
 def checks_the_option(reading: Reading) -> bool:

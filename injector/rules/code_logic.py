@@ -2,13 +2,12 @@
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from misstep.injector.rules.facts import words_in
 from misstep.injector.rules.opposites import EXTREMES
-from misstep.injector.rules.pieces import Piece, rewrite
+from misstep.injector.rules.pieces import Piece, parse_python, rewrite
 from misstep.injector.rules.reading import Edit, Reading, in_turns, quoted
 
 _ORDER = set(" ".join(EXTREMES).split()) | words_in(
@@ -31,10 +30,10 @@ _KINDS = {
     "other-connective": _Kind(
         "the wrong way of joining conditions", words_in("both either neither any all every between")
     ),
-    "off-by-one-bound": _Kind("a bound that is off by one", _BOUND),
     "negated-test": _Kind(
         "a test the wrong way round", words_in("even odd divisible divides multiple prime")
     ),
+    "off-by-one-bound": _Kind("a bound that is off by one", _BOUND),
 }
 _COMPARISONS: dict[type[ast.cmpop], tuple[str, str, str]] = {
     ast.Lt: ("<", ">", "<="),
@@ -44,7 +43,6 @@ _COMPARISONS: dict[type[ast.cmpop], tuple[str, str, str]] = {
 }
 _TWINS = {"min": "max", "argmin": "argmax", "idxmin": "idxmax", "nsmallest": "nlargest"}
 _TWINS |= {high: low for low, high in _TWINS.items()}
-_CODE_KEY = re.compile(r"code|script|source|program")
 _PLUMBING = re.compile(r"__name__|status|\bNone\b|\bprint\(|argv|\btype\(|\blen\(\w+\) >=? 0\b")
 _LONGEST = 20_000
 _WIDEST = 200
@@ -60,26 +58,24 @@ class _Change(NamedTuple):
 def logic_slips(reading: Reading) -> Iterator[Edit]:
     if len(reading.action.render()) > _LONGEST:
         return
-    trees = {piece: tree for piece in reading.pieces if (tree := _parsed(piece))}
+    trees = {
+        p: tree for p in reading.pieces if _may_be_python(p) and (tree := parse_python(p.text))
+    }
     prose = "\n".join(piece.text for piece in reading.pieces if piece not in trees)
     # A step that reports its code's result would go on reporting the right one.
     if re.search(r"(?i)\b(?:output|result|answer)s?\W{0,3}(?:is\b|:|will be\b|would be\b)", prose):
         return
     said = words_in("\n".join([prose, *(_remarks(p.text, tree) for p, tree in trees.items())]))
     found = [edit for p, tree in trees.items() for edit in _edits(reading, p, tree, said)]
-    yield from in_turns([edit for edit in found if edit.rule == rule] for rule in _KINDS)
+    *others, bounds = ([edit for edit in found if edit.rule == rule] for rule in _KINDS)
+    yield from in_turns(others)
+    # A bound shows only on an input at the very edge, so it most often makes no difference.
+    yield from bounds
 
 
-def _parsed(piece: Piece) -> ast.Module | None:
+def _may_be_python(piece: Piece) -> bool:
     is_bare = piece.form == "prose" and "def " in piece.text
-    is_passed = _CODE_KEY.fullmatch(piece.key) and "\n" in piece.text
-    if not (piece.form == "code" or is_bare or is_passed) or "\r" in piece.text:
-        return None
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(piece.text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+    return (piece.is_program or is_bare) and "\r" not in piece.text
 
 
 def _remarks(code: str, tree: ast.Module) -> str:
@@ -154,17 +150,18 @@ def _changes(node: ast.expr, line: str, following: str) -> Iterator[_Change]:
             # Nobody reverses one rung of a ladder, or one end of a range.
             if len(re.findall("[<>]", line)) == 1 and "elif " not in line + following:
                 yield from between(left, right, "flipped-comparison", old, flipped)
-            # For a running best, the bound only settles ties.
-            if not following.lstrip().startswith(f"{ast.unparse(right)} = "):
+            if _has_an_edge(node, line, following):
                 yield from between(left, right, "off-by-one-bound", old, shifted)
-        case ast.BoolOp(op, [left, right]) if _is_test(left) and _is_test(right):
+        case ast.BoolOp(op, [left, right]) if _are_separate_tests(left, right):
             old, new = ("and", "or") if isinstance(op, ast.And) else ("or", "and")
             yield from between(left, right, "other-connective", old, new)
         case ast.Call(ast.Name("range"), [stop] | [_, stop]) if _is_one_more(stop):
             tail = re.search(r" ?\+ ?1$", line[: stop.end_col_offset])
             yield from [ending(stop, "off-by-one-bound", len(tail[0]), "")] if tail else []
         case ast.Call(ast.Name("range"), [ast.Call(ast.Name("len")) as stop]):
-            yield ending(stop, "off-by-one-bound", 0, " - 1")
+            # A search seldom turns on its last item alone.
+            if not re.search(r"\b(?:return|break|for)\b", following):
+                yield ending(stop, "off-by-one-bound", 0, " - 1")
         case ast.Call(ast.Name(name) | ast.Attribute(attr=name) as called) if name in _TWINS:
             yield ending(called, "other-extreme", len(name), _TWINS[name])
         case ast.Call(ast.Name("any" | "all" as name) as called):
@@ -176,6 +173,28 @@ def _changes(node: ast.expr, line: str, following: str) -> Iterator[_Change]:
                         start, end = keyword.col_offset, value.end_col_offset or 0
                         new = line[start:end].replace(str(flag), str(not flag))
                         yield _Change("other-extreme", start, end, new)
+
+
+def _has_an_edge(node: ast.Compare, line: str, following: str) -> bool:
+    """Whether it is likely to matter which way the comparison goes when its sides are equal."""
+    guarded = (following or line[node.end_col_offset :].partition(":")[2]).lstrip()
+    assigned = re.match(r"([\w, ]+)=", guarded)
+    names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+    # A running best, a clamp or a change of sign gives the same value either way.
+    if assigned and names & set(re.findall(r"\w+", assigned[1])):
+        return False
+    is_filter = re.search(r"\bfor\b.*\bif\b", line[: node.col_offset])
+    return bool(is_filter) or len(_compared(node)) == 1
+
+
+def _are_separate_tests(left: ast.expr, right: ast.expr) -> bool:
+    """Joined the other way, two tests of one value never hold, or always do."""
+    return _is_test(left) and _is_test(right) and not _compared(left) & _compared(right)
+
+
+def _compared(node: ast.expr) -> set[str]:
+    sides = [node.left, *node.comparators] if isinstance(node, ast.Compare) else []
+    return {ast.dump(side) for side in sides if not isinstance(side, ast.Constant)}
 
 
 def _is_test(node: ast.expr) -> bool:

@@ -56,6 +56,9 @@ _AMOUNT_BEFORE = re.compile(
 _AMOUNT_KEY = re.compile(r"total|sum\b|cost|price|amount|balance|(?:^|_)count|cents|quantity")
 NAME = r"[A-ZÀ-ÖØ-ÞĀ-ž][a-zß-öø-ž]{2,20}"
 TITLE = r"(?:Dr|Mrs?|Ms|Prof)\.?"
+_COUNTED = re.compile(
+    r" (?!(?:as|was|has|is|plus|minus|less|times|equals|gives|makes)\b)([a-z]+)s\b"
+)
 _LIST_MARK = re.compile(r"[.):]\**\s")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\d\.(?=\s[a-z]))\s+|\n")
 _INTENT = re.compile(
@@ -101,10 +104,25 @@ class Fact:
         return _SENTENCE_END.split(self.before(240))[-1]
 
     @property
+    def sentence(self) -> str:
+        return self.lead + self.text + _SENTENCE_END.split(self.after(240), maxsplit=1)[0]
+
+    @property
     def is_asserted(self) -> bool:
         """Whether its sentence states something, and is no question, plan or request."""
-        rest = _SENTENCE_END.split(self.after(240), maxsplit=1)[0]
-        return not is_intent(self.lead + self.text + rest)
+        return not is_intent(self.sentence)
+
+    @property
+    def measure(self) -> str:
+        """What it is a number of, where the words beside it say so."""
+        if re.search(r"[$€£¥₹] ?$", self.before(2)) or re.match(" (?:dollar|euro)", self.after()):
+            return "money"
+        if re.match("%| percent", self.after()):
+            return "percent"
+        if re.search(r"(?i)\bage[sd]?:? $", self.before(8)):
+            return "year"
+        counted = _COUNTED.match(self.after())
+        return counted[1] if counted else ""
 
     @property
     def is_amount(self) -> bool:
@@ -247,4 +265,6 @@ def _kind_of_number(piece: Piece, match: re.Match[str]) -> Kind:
         return "year"
     if len(text) <= 2 and (_MONTH_BEFORE.search(before) or _MONTH_AFTER.match(after)):
         return "day"
+    if len(text) <= 2 and after[:1] == ":" and re.search(r"(?:^|\n)[-*# ]*[A-Z][a-z]+ $", before):
+        return "label"
     return "number"

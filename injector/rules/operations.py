@@ -8,7 +8,8 @@ from decimal import Decimal
 from itertools import pairwise
 
 from misstep.data.records import Action
-from misstep.injector.rules.arithmetic import Equation, equations
+from misstep.injector.rules.arithmetic import Equation
+from misstep.injector.rules.confusions import rank
 from misstep.injector.rules.facts import Fact, figures
 from misstep.injector.rules.opposites import COMPARES
 from misstep.injector.rules.origins import Origins
@@ -69,9 +70,7 @@ def other_operations(reading: Reading) -> Iterator[Edit]:
         if _is_own_choice(reading, equation)
         for swap in _swaps(origins, equation)
     ]
-    # Plus for minus is the commonest of these mistakes, and plus for times the rarest.
-    for _, edit in sorted(found, key=lambda swap: ("+-", "-+", "/*", "*/", "*+").index(swap[0])):
-        yield edit
+    yield from (edit for _, edit in sorted(found, key=lambda swap: swap[0]))
 
 
 def _written(equation: Equation) -> str:
@@ -95,7 +94,7 @@ def _is_own_choice(reading: Reading, equation: Equation) -> bool:
     )
 
 
-def _swaps(origins: Origins, equation: Equation) -> Iterator[tuple[str, Edit]]:
+def _swaps(origins: Origins, equation: Equation) -> Iterator[tuple[int, Edit]]:
     reading = origins.reading
     for left, right in pairwise(reversed(equation.operands)):
         gap = left.piece.text[left.end : right.start]
@@ -106,16 +105,15 @@ def _swaps(origins: Origins, equation: Equation) -> Iterator[tuple[str, Edit]]:
         if old in "*/" and not _is_bare_pair(origins, equation):
             continue
         for new, sign in others.items():
-            value = _value_with(equation, left, new)
-            if value is None or not _is_believable(reading, equation, old + new, value):
+            place, value = rank(reading, old + new, left, right), _value_with(equation, left, new)
+            if place is None or value is None or not _is_believable(reading, equation, value):
                 continue
             new_gap = gap.replace(signs[0], sign)
             if action := _redone(origins, equation.result, value, left, (gap, new_gap)):
-                at = left.end - equation.operands[-1].start
-                wrong = splice(_written(equation), [(at, at + len(gap), new_gap)])
-                shown = quoted(f"{wrong} = {written_like(equation.result.text, value)}")
+                result = written_like(equation.result.text, value)
+                shown = quoted(equation.written(result, [(left.end, right.start, new_gap)]))
                 fault = f"{_NAMES[new]} in {shown} where it should have {_NAMES[old]}"
-                yield old + new, Edit("other-operation", action, f"{reading.agent} {fault}.")
+                yield place, Edit("other-operation", action, f"{reading.agent} {fault}.")
 
 
 def _is_bare_pair(origins: Origins, equation: Equation) -> bool:
@@ -132,15 +130,13 @@ def _is_bare_pair(origins: Origins, equation: Equation) -> bool:
     )
 
 
-def _is_believable(reading: Reading, equation: Equation, swap: str, value: Decimal) -> bool:
+def _is_believable(reading: Reading, equation: Equation, value: Decimal) -> bool:
     """Whether it is a new, exact result, of a size that the agent would not balk at."""
     result = equation.result
     if value <= 0 or value in reading.mentions:
         return False
     is_near = result.value / 100 <= value <= result.value * 100
-    sizes = [fact.value for fact in equation.operands]
-    are_alike = swap != "*+" or (max(sizes) <= 10 * min(sizes) and value % 1 == 0)
-    return is_near and are_alike and value == round(value, decimals(result.text))
+    return is_near and value == round(value, decimals(result.text))
 
 
 def _is_put_in_words(reading: Reading, equation: Equation, operator: str) -> bool:
@@ -169,14 +165,13 @@ def _value_with(equation: Equation, left: Fact, operator: str) -> Decimal | None
 def _redone(
     origins: Origins, result: Fact, value: Decimal, left: Fact, gaps: tuple[str, str]
 ) -> Action | None:
-    """With the new result, and the new operator after `left`, if every sum still holds."""
+    """With the new result, and the new operator after `left`, if later sums can be redone."""
     if not (action := origins.renumbered(result.key, value)):
         return None
     # Numbers may have changed length, so the operand is found again by its place among them.
     left = _figures(action)[origins.reading.figures.index(left)]
     text = splice(left.piece.text, [(left.end, left.end + len(gaps[0]), gaps[1])])
-    action = rewrite(action, {left.piece: text})
-    return action if len(list(equations(_figures(action)))) == len(origins.equations) else None
+    return rewrite(action, {left.piece: text})
 
 
 def _figures(action: Action) -> list[Fact]:

@@ -10,7 +10,7 @@ from typing import Literal
 from misstep.data.records import Action
 from misstep.injector.rules import arithmetic
 from misstep.injector.rules.facts import Fact, Key, figures_in, values_in, words_in
-from misstep.injector.rules.reading import SPELLED, Reading
+from misstep.injector.rules.reading import SPELLED, Reading, by_key
 from misstep.injector.rules.replacing import replace_facts
 from misstep.injector.rules.sight import Sight
 from misstep.injector.rules.slips import looks_like_year, written_like
@@ -63,6 +63,10 @@ class Origins:
             self._known[key] = self._origin(self.reading.mentions[key])
         return self._known[key]
 
+    def sum_for(self, key: Key) -> arithmetic.Equation | None:
+        """The first sum, written or implied, that has this result."""
+        return next((equation for equation in self._sums if equation.result.key == key), None)
+
     def is_entangled(self, key: Key) -> bool:
         """Whether the step gives it beside numbers that it follows from, with no sum to redo."""
         if self._sums or len(self.reading.mentions) > _FEW:
@@ -97,6 +101,8 @@ class Origins:
             return None
         following = [f for k in changes if k != key for f in self.reading.mentions.get(k, ())]
         facts = [*mentions, *following]
+        if any(map(_has_two_meanings, by_key(facts).values())):
+            return None
         return {fact: written_like(fact.text, changes[fact.key]) for fact in facts}
 
     def _implied_sums(self) -> Iterator[arithmetic.Equation]:
@@ -174,10 +180,13 @@ class Origins:
         """Results whose value also belongs to something else."""
         taken: set[Key] = set()
         met: set[Key] = set()
+        first_terms: dict[Key, set[Key]] = {}
         for equation in self._sums:
-            met.update(operand.key for operand in equation.operands)
-            if equation.result.key in met or equation.result.key in self.reading.shown:
-                taken.add(equation.result.key)
+            key, terms = equation.result.key, {operand.key for operand in equation.operands}
+            met |= terms
+            is_shared = first_terms.setdefault(key, terms) != terms
+            if is_shared or key in met or key in self.reading.shown:
+                taken.add(key)
         return taken
 
     @cached_property
@@ -292,6 +301,11 @@ class Origins:
             return "unclear"
         has_material = len(self._inputs) > 1 or (first.value <= 30 and _has_list(reading))
         return "computed" if has_material else "unclear"
+
+
+def _has_two_meanings(mentions: list[Fact]) -> bool:
+    """As 18 has in "age 18 and over: $18"."""
+    return len({fact.measure for fact in mentions} - {""}) > 1
 
 
 def _has_list(reading: Reading) -> bool:

@@ -1,7 +1,9 @@
 """Cut an action into prose, code and JSON values, and put it back with its layout intact."""
 
+import ast
 import json
 import re
+import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -12,6 +14,8 @@ Path = tuple[str | int, ...]
 
 _FENCE = re.compile(r"^[ \t]*```\w*[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL | re.MULTILINE)
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{},]|[^\s\[\]{},:"]+')
+_CODE_KEY = re.compile(r"(?i)(?:^|_)(?:code|script|source|program|command|cmd|sql|expression)$")
+_LONGEST_PARSED = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +37,25 @@ class Piece:
     @property
     def is_short(self) -> bool:
         return len(self.text) <= 60 and len(self.text.split()) <= 4
+
+    @property
+    def is_named_as_code(self) -> bool:
+        return bool(_CODE_KEY.search(self.key))
+
+    @property
+    def is_program(self) -> bool:
+        """Whether it is lines of code, in a block or in a field."""
+        return self.form == "code" or (self.is_named_as_code and "\n" in self.text)
+
+
+def parse_python(code: str) -> ast.Module | None:
+    if len(code) > _LONGEST_PARSED:
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(code)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def cut(action: Action) -> list[Piece]:

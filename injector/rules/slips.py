@@ -41,7 +41,7 @@ def miscounts(value: Decimal) -> Iterator[tuple[str, Decimal]]:
     slips = [("off-by-one", value + unit), ("off-by-one", value - unit)]
     if len(significant) > 1:
         slips[:0] = [("carry", value - 10 * unit), ("carry", value + 10 * unit)]
-        slips[1:1] = [("swapped-digits", int(new) * unit) for new in _transposed(significant)][:2]
+        slips.insert(1, ("swapped-digits", int(significant[:-2] + significant[:-3:-1]) * unit))
     if places or digits.endswith("0"):
         slips += [("factor-of-ten", value * 10), ("factor-of-ten", value / 10)]
     if unit < 1:
@@ -52,7 +52,8 @@ def miscounts(value: Decimal) -> Iterator[tuple[str, Decimal]]:
     if len(significant) > 1:
         slips += [("carry", value + 20 * unit), ("carry", value - 20 * unit)]
     for slip, new in slips:
-        if new > 0 and new != value and new == round(new, places):
+        is_shortened = slip == "swapped-digits" and new.adjusted() < value.adjusted()
+        if new > 0 and new != value and new == round(new, places) and not is_shortened:
             yield slip, new
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from misstep.injector.rules.checks import weighs_a_result
 from misstep.injector.rules.conversions import unit_slips
 from misstep.injector.rules.facts import Fact
+from misstep.injector.rules.miscalculations import miscalculations
 from misstep.injector.rules.origins import Origins
-from misstep.injector.rules.reading import ASIDE, Edit, Reading, in_turns
+from misstep.injector.rules.reading import ASIDE, Edit, Reading, in_turns, quoted
 from misstep.injector.rules.revisions import brings_back, find_revisions
-from misstep.injector.rules.slips import miscounts, written_like
+from misstep.injector.rules.slips import written_like
 
 MODE = "R.3"
 
@@ -33,11 +34,17 @@ def _is_worked_in_the_open(mentions: list[Fact]) -> bool:
 
 
 def _slips(origins: Origins, fact: Fact) -> Iterator[Edit]:
-    for slip, new in miscounts(fact.value):
+    equation = origins.sum_for(fact.key)
+    for slip, new in miscalculations(fact.value, equation):
         if action := origins.renumbered(fact.key, new):
-            wrong = written_like(fact.text, new)
-            reason = f"{origins.reading.agent} got its arithmetic wrong in arriving at {wrong}."
-            yield Edit(slip, action, reason)
+            where = f"arriving at {written_like(fact.text, new)}"
+            if equation in origins.equations:
+                wrong = equation.written(written_like(equation.result.text, new))
+                # A quotation that is cut short would lose the result.
+                where = where if quoted(wrong).endswith('..."') else quoted(wrong)
+            yield Edit(
+                slip, action, f"{origins.reading.agent} got its arithmetic wrong in {where}."
+            )
 
 
 def _unit_slips(origins: Origins) -> Iterator[Edit]:

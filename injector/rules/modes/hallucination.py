@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from misstep.injector.rules.checks import weighs_a_result
+from misstep.injector.rules.checks import is_vouched_for, weighs_a_result
 from misstep.injector.rules.facts import (
     NAME,
     TITLE,
     Fact,
+    figures_in,
     is_personal,
     kinds,
     stands_alone,
@@ -34,6 +35,7 @@ _VERDICT = re.compile(
     r"yes|no|true|false|(?:in)?correct|(?:in)?valid|right|wrong|ok(?:ay)?|approved?|reject(?:ed)?"
     r"|pass|fail|done|none|unknown|positive|negative|neutral|terminate|finish"
 )
+_BRIEF = 200
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
@@ -55,7 +57,40 @@ def edits(reading: Reading) -> Iterator[Edit]:
         and not origins.sight.may_have_seen(mentions[0].key)
         and (mentions[0].kind == "word" or _is_reported(origins, mentions[0]))
     ]
-    return in_turns(_misstatements(origins, mentions) for mentions in reading.by_weight(stated))
+    sequel = _sequel(reading)
+    return in_turns(
+        _misstatements(origins, mentions)
+        for mentions in reading.by_weight(stated)
+        if _may_matter(origins, mentions, sequel) and not is_vouched_for(mentions)
+    )
+
+
+def _sequel(reading: Reading) -> Source:
+    """What teammates and tools are given next, but for lines that only copy this step's."""
+    own = set(reading.action.render().splitlines())
+    acts = (t.action for t in reading.later[:4] if t.agent != reading.agent or t.results)
+    lines = (line for action in acts for line in action.render()[:4000].splitlines())
+    return Source("\n".join(line for line in lines if line not in own))
+
+
+def _may_matter(origins: Origins, mentions: list[Fact], sequel: Source) -> bool:
+    """After a harmless change in a long message, the agents' own slip would get its label."""
+    reading, fact = origins.reading, mentions[0]
+    if len(reading.said.text) < _BRIEF or not origins.operands.isdisjoint(mentions):
+        return True
+    if fact.key in reading.answer and len(reading.answer.text) < _BRIEF:
+        return True
+    if fact.key not in sequel and fact.key not in reading.answer:
+        return False
+    if fact.kind != "number" or len(fact.text) > 2:
+        return True
+    # A small number recurs by chance, so it must be worked on, or be a number of the same thing.
+    measures = {mention.measure for mention in mentions} - {""}
+    return any(
+        later.measure in measures or re.search(r"[+*/=\u00d7] ", later.before(3) + later.after(3))
+        for later in figures_in(f"{sequel.text}\n{reading.answer.text[:4000]}")
+        if later.key == fact.key
+    )
 
 
 def _reason(reading: Reading, new: str, given: str | None) -> str:
@@ -126,7 +161,7 @@ def _repeats(reading: Reading, word: Fact) -> list[Fact]:
 
 
 def _is_brief(reading: Reading, fact: Fact) -> bool:
-    return len(fact.piece.text) < 200 or fact.key in reading.answer
+    return len(reading.said.text) < _BRIEF or fact.key in reading.answer
 
 
 def _example_answers(reading: Reading) -> list[str]:

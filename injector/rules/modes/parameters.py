@@ -14,15 +14,15 @@ from misstep.injector.rules.neighbours import far_values, neighbours
 from misstep.injector.rules.optional import without
 from misstep.injector.rules.origins import SETTING, Origins
 from misstep.injector.rules.pieces import Piece, rewrite, splice
-from misstep.injector.rules.reading import Edit, Reading, by_key, in_turns, quoted
+from misstep.injector.rules.reading import Edit, Reading, Source, by_key, in_turns, quoted
 from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.revisions import brings_back, find_revisions, is_standing
 from misstep.injector.rules.routing import find_route
 from misstep.injector.rules.slips import alike, cased_like, misspellings, near_misses, written_like
+from misstep.injector.rules.spellings import is_spelt_otherwise
 
 MODE = "A.1"
 
-_CODE_KEY = re.compile(r"code|script|source|program|command|sql")
 _QUERY_KEY = re.compile(r"q|(?:search_)?(?:query|terms?)|keywords")
 _COMMUTES = re.compile(r"add|sum|plus|mul|times|product|max|min(?!us)|mean|average|gcd|lcm|[+*]")
 _OPERATOR = re.compile(r"(?<=[\d)])( ?)([-+*/x])\1(?=[\d(])|(?<=\w )(<=|>=|<|>)(?= ['\"\d])")
@@ -30,6 +30,8 @@ _FLIPS = {"+": "-*", "-": "+", "*": "+/", "x": "+", "/": "*"}
 _FLIPS |= {"<": ">", ">": "<", "<=": ">", ">=": "<"}
 _STRING = re.compile(r"""(?<== |[\w\])][(\[=])(["'])([^"'\n{}\\]{2,60})\1""")
 _SPECIFIC = re.compile(r" (?:(?:in|of|for|at|from|by) )?(\d{4}|[A-Z]\w+(?: [A-Z]\w+)*)\b(?!['-])")
+_RESTATES = re.compile(r"\b(?:task|question|asks?|asked|wants?|we need)\b", re.IGNORECASE)
+_ANNOUNCEMENT = 160
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
@@ -44,7 +46,7 @@ def edits(reading: Reading) -> Iterator[Edit]:
     ]
     if not pieces:
         return
-    fields = [p for p in pieces if not _is_code(p) and not _is_from_image(origins, p)][:12]
+    fields = [p for p in pieces if not p.is_program and not _is_from_image(origins, p)][:12]
     streams = [
         in_turns(_other_values(reading, mentions) for mentions in _values(origins, pieces)),
         in_turns(_other_settings(reading, piece) for piece in fields),
@@ -78,10 +80,6 @@ def _was_run(reading: Reading, piece: Piece) -> bool:
     return piece.form == "code" and bool(ran)
 
 
-def _is_code(piece: Piece) -> bool:
-    return piece.form == "code" or (bool(_CODE_KEY.fullmatch(piece.key)) and "\n" in piece.text)
-
-
 def _edit(reading: Reading, rule: str, action: Action, piece: Piece, fault: str) -> Edit:
     if piece.call is None:
         return Edit(rule, action, f"{reading.agent} ran its code {fault}.")
@@ -100,16 +98,16 @@ def _values(origins: Origins, pieces: list[Piece]) -> Iterator[list[Fact]]:
     """Each value that the call takes from elsewhere, first in the call and then wherever else."""
     reading = origins.reading
     free = {p for p in pieces if not schemas.listed(reading.schema_of(p), "enum")}
-    words = [word for word in reading.words if stands_alone(word) and not _is_code(word.piece)]
+    words = [word for word in reading.words if stands_alone(word) and not word.piece.is_program]
     found = [f for f in [*reading.figures, *words] if f.piece in free and f.kind != "label"]
     figured = {fact.piece for fact in found if fact.kind != "word"}
     for piece in (piece for piece in pieces if piece in free):
-        if _is_code(piece):
+        if piece.is_program:
             literals = islice(_STRING.finditer(piece.text), 40)
             found += [Fact(piece, m.start(2), m[2], "word", m[2].lower()) for m in literals]
         elif piece.form == "string" and piece.is_short and piece.text and piece not in figured:
             found.append(Fact(piece, 0, piece.text, "word", piece.text.lower()))
-    usable = (fact for fact in found if not _is_code(fact.piece) or _is_input(reading, fact))
+    usable = (fact for fact in found if not fact.piece.is_program or _is_input(reading, fact))
     for fact, *_ in reading.by_weight(islice(by_key(usable).values(), 200))[:24]:
         is_word = fact.kind == "word"
         mentions = occurrences(reading.pieces, fact.text) if is_word else reading.mentions[fact.key]
@@ -118,11 +116,10 @@ def _values(origins: Origins, pieces: list[Piece]) -> Iterator[list[Fact]]:
         # A value that the agent computed, or states as a fact, belongs to R.3 or R.1.
         if any(map(reading.is_claimed, mentions[:8])) or reading.is_embedded(fact):
             continue
-        # An agent that talks of the wrong value throughout has mistaken the task.
-        if sum(f.piece.form == "prose" for f in mentions) > 2:
+        if _reads_as_the_task(reading, mentions) or is_spelt_otherwise(reading, mentions):
             continue
         # In code, a word that is also a variable or a part of the prose cannot simply be swapped.
-        if is_word and _is_code(fact.piece) and any(f.before(1) not in "'\"`" for f in mentions):
+        if is_word and fact.piece.is_program and any(f.before(1) not in "'\"`" for f in mentions):
             continue
         # A value that is in no text may have been read off an image, which makes it P.1.
         if reading.images and (
@@ -131,6 +128,18 @@ def _values(origins: Origins, pieces: list[Piece]) -> Iterator[list[Fact]]:
             continue
         if mentions and (is_word or origins.of(fact.key) not in ("computed", "location")):
             yield sorted(mentions, key=lambda mention: mention.piece is not fact.piece)
+
+
+def _reads_as_the_task(reading: Reading, mentions: list[Fact]) -> bool:
+    """Whether the prose does more than announce the call, so that a change mistakes the task."""
+    spoken = [fact for fact in mentions if fact.piece.form == "prose"]
+    if not spoken or spoken[0].key not in reading.question:
+        return len(spoken) > 2
+    prose = "".join(piece.text for piece in reading.pieces if piece.form == "prose")
+    phrases = (f"{fact.lead}{fact.text}".lower().split()[-4:] for fact in spoken)
+    is_quoted = any(len(p) == 4 and " ".join(p) in reading.question.lowered for p in phrases)
+    is_restated = is_quoted or bool(_RESTATES.search(prose))
+    return is_restated or len(spoken) > 2 or len(prose) > _ANNOUNCEMENT
 
 
 def _is_input(reading: Reading, fact: Fact) -> bool:
@@ -162,15 +171,19 @@ def _stand_ins(reading: Reading, fact: Fact) -> Iterator[tuple[str, str]]:
         yield from (("other-name", f"{first} {surname}") for surname in surnames)
     yield from (("neighbouring-value", text) for text in far_values(reading, fact)[:4])
     # An agent reads through a typo in its task, and one in code is broken syntax.
-    is_code = _CODE_KEY.fullmatch(fact.piece.key) or re.search(r"[*{}=;|<>]|\w\(", fact.text)
+    is_code = fact.piece.is_named_as_code or re.search(r"[*{}=;|<>]|\w\(", fact.text)
     if not is_code and not reading.runs_agent(reading.action.tool_calls[fact.piece.call]):
         yield from (("misspelling", text) for text in misspellings(fact.text, reading.salt)[:4])
 
 
 def _other_values(reading: Reading, mentions: list[Fact]) -> Iterator[Edit]:
     fact = mentions[0]
+    passed = Source("\n".join(p.text for p in reading.pieces if p.call == fact.piece.call))
     for rule, new in _stand_ins(reading, fact):
-        if new.lower() == fact.text.lower():
+        if new.lower() == fact.text.lower() or _is_variable(reading, fact, new):
+            continue
+        # Nobody asks for "2023 to 2023", or lists one thing twice.
+        if (to_decimal(new) if isinstance(fact.key, Decimal) else new) in passed:
             continue
         changes = {mention: _fitted(mention, fact, new) for mention in mentions}
         if fact.piece.form == "literal" and re.match(r"0\d", new):
@@ -178,6 +191,14 @@ def _other_values(reading: Reading, mentions: list[Fact]) -> Iterator[Edit]:
         if action := replace_facts(reading, changes):
             fault = _instead(reading, fact.piece, changes[fact], fact)
             yield _edit(reading, rule, action, fact.piece, fault)
+
+
+def _is_variable(reading: Reading, fact: Fact, new: str) -> bool:
+    """Whether a string in code would become a name that the run's code binds."""
+    if not (fact.piece.is_program and new.isidentifier()):
+        return False
+    bound = rf"\b{new} ?=(?!=)|\b(?:def|for) [^\n:]{{0,200}}\b{new}\b[^\n:]{{0,200}}:"
+    return bool(re.search(bound, reading.shown.text))
 
 
 def _fitted(mention: Fact, model: Fact, new: str) -> str:
