@@ -260,3 +260,26 @@ def test_a_megabyte_is_not_read(at, monkeypatch):
     steps[at] = (steps[at][0], steps[at][1] + " And so on." * 100_000)
     monkeypatch.setattr("misstep.injector.rules.Reading", None)
     assert propose(situation("What do 7 pens cost?", steps), *MODES) == []
+
+
+def test_a_row_of_data_in_code_is_no_argument():
+    question = "Where is parcel 4817? The depots have codes 2210 and 3345."
+    assert texts(running(question, "print(track(4817))"), "A.1")
+    assert texts(running(question, 'depots = [\n    {"code": 2210},\n]'), "A.1") == []
+
+
+def test_an_address_in_a_long_message_is_left_alone():
+    found = "The depot is at 14 Miller Street, Dayton, OH 45402. It holds 380 crates."
+    steps = [("scout", call("find"), found), ("scout", PADDING + found), ("clerk", f"So: {found}")]
+    changed = texts(situation("How many crates?", steps, at=1, answer="380"), "R.1")
+    assert changed
+    assert all("Miller Street, Dayton, OH 45402" in text for text in changed)
+
+
+def test_the_subject_of_the_question_is_no_finding_because_a_link_names_it():
+    steps = [
+        ("vet", f"The guide to the cat is the third one. {PADDING}"),
+        ("clerk", "A cat guide."),
+    ]
+    link = "https://example.org/guides/cat"
+    assert texts(situation("Where is the cat guide?", steps, at=0, answer=link), "R.1") == []

@@ -75,6 +75,8 @@ _INTENT = re.compile(
     re.IGNORECASE,
 )
 
+_STREET = re.compile(r" (?:Street|Avenue|Road)\b")
+
 
 @dataclass(frozen=True, eq=False)
 class Fact:
@@ -111,6 +113,14 @@ class Fact:
     def is_asserted(self) -> bool:
         """Whether its sentence states something, and is no question, plan or request."""
         return not is_intent(self.sentence)
+
+    @property
+    def is_in_address(self) -> bool:
+        """A postcode, or a street's name after its house number: seldom what a task turns on."""
+        if self.kind == "word":
+            return bool(re.search(r"\d $", self.before(3)) and _STREET.match(self.after()))
+        is_placed = re.search(r", (?:[A-Z]{2} )?$", self.before(6))
+        return bool(is_placed and re.fullmatch(r"\d{5}", self.text) and "," in self.before(40)[:-6])
 
     @property
     def measure(self) -> str:

@@ -9,6 +9,7 @@ from misstep.injector.rules.facts import (
     NAME,
     TITLE,
     Fact,
+    Key,
     figures_in,
     is_personal,
     kinds,
@@ -80,7 +81,7 @@ def _may_matter(origins: Origins, mentions: list[Fact], sequel: Source) -> bool:
         return True
     if fact.key in reading.answer and len(reading.answer.text) < _BRIEF:
         return True
-    if fact.key not in sequel and fact.key not in reading.answer:
+    if fact.is_in_address or (fact.key not in sequel and fact.key not in reading.answer):
         return False
     if fact.kind != "number" or len(fact.text) > 2:
         return True
@@ -144,13 +145,19 @@ def _names(reading: Reading) -> list[list[Fact]]:
     findings = (
         facts
         for key, facts in by_key(found).items()
-        if (key not in reading.question or key in reading.answer or facts[0].piece.is_short)
+        if (key not in reading.question or _is_the_answer(reading, key) or facts[0].piece.is_short)
         and (_is_brief(reading, facts[0]) or (facts[0].text.istitle() and key in reading.observed))
         and not reading.agent_in(str(key))
         # "Chinese" in "Chinese dragons" is no language.
         and not (facts[0].text in kinds()["language"] and re.match(" [a-z]{4}", facts[0].after()))
     )
     return [_repeats(reading, facts[0]) for facts in reading.by_weight(findings)[:12]]
+
+
+def _is_the_answer(reading: Reading, key: Key) -> bool:
+    """A long answer, or a link, may name the question's subject as well."""
+    answer = reading.answer
+    return key in answer and len(answer.text) <= 60 and "/" not in answer.text
 
 
 def _repeats(reading: Reading, word: Fact) -> list[Fact]:

@@ -147,7 +147,9 @@ def _is_input(reading: Reading, fact: Fact) -> bool:
     line = fact.before(160).rpartition("\n")[2]
     if "#" in line or re.search(r"print\(f?[\"']", line) or fact.key not in reading.shown:
         return False
-    if line.endswith(("/", ".")) or len(fact.text) < 2:
+    # A row of data that the agent typed in is a claim as much as an argument, and may go unread.
+    is_row = re.match(r"\s*[{\[(\"']", line) or line.count(",") > 3
+    if is_row or fact.is_in_address or line.endswith(("/", ".")) or len(fact.text) < 2:
         return False
     if fact.kind == "number":
         return fact.value > 12 and (fact.key in reading.question or len(fact.text) > 3)
