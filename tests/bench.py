@@ -42,6 +42,7 @@ class Bench:
         """Let nothing that one test's recordings showed help another."""
         self.model.fault, self.model.jitter, self.model.delay = None, 0, 0
         self.model.requests.clear()
+        self.model.headers.clear()
         self.gate(ALL)
         self.lab.workers.isolation = Isolation.SIDE_BY_SIDE
         self.lab._suspicions = 0

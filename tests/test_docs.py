@@ -5,6 +5,7 @@ import shlex
 import shutil
 from pathlib import Path
 
+import pytest
 from commands import misstep
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -14,18 +15,33 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-def test_the_readmes_program_and_the_api_example_run(model, tmp_path, monkeypatch):
+def run_commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [misstep(*shlex.split(line)[1:]) for line in lines if line.startswith("misstep ")]
+
+
+@pytest.fixture
+def examples(model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
-    assert blocks("README.md", "python") == [(tmp_path / "team.py").read_text()]
+    return shutil.copytree(ROOT / "examples", tmp_path, dirs_exist_ok=True)
 
-    lines = "".join(blocks("README.md", "sh")).splitlines()
-    for line in filter(lambda line: line.startswith("misstep "), lines):
-        misstep(*shlex.split(line)[1:])
-    assert len(list((tmp_path / "benchmark").iterdir())) == 30
 
-    shutil.rmtree("run")
+def test_the_readmes_program_runs(examples):
+    assert blocks("README.md", "python") == [(examples / "team.py").read_text()]
+    made, *_ = run_commands("README.md")
+    assert "No P.1, P.2: it needs an image" in made.stdout
+    assert len(list((examples / "benchmark").iterdir())) == 30
+
+
+def test_the_api_example_runs(examples):
     exec(*blocks("docs/commands.md", "python"), {})
+
+
+def test_the_manuals_own_mode_and_writer_run(examples):
+    (examples / "modes.yaml").write_text(*blocks("docs/modes.md", "yaml"))
+    (examples / "writer.py").write_text(*blocks("docs/writers.md", "python"))
+    (made,) = run_commands("docs/writers.md")
+    assert "Modes: X.1 5" in made.stdout
 
 
 def test_links_between_pages_lead_somewhere():

@@ -50,7 +50,7 @@ def test_an_unknown_name_is_answered_with_the_valid_ones(name):
 
 def test_the_manual_lists_each_mode_as_the_data_file_has_it():
     manual = (Path(__file__).parents[1] / "docs" / "modes.md").read_text(encoding="utf-8")
-    table = manual.partition("## Rule writers")[0]
+    table = manual.partition("## Where a mode")[0]
     assert re.findall(r"^\| [A-Z]+\.\d .*", table, re.MULTILINE) == [
         f"| {mode.code} | {mode.name} | {mode.family} | {mode.description} | {mode.boundary} |"
         for mode in load().modes
