@@ -51,7 +51,7 @@ _MEANINGS = {
     Outcome.WRONG: "the program got the task wrong by itself",
     Outcome.CRASHED: "the program raised an exception",
     Outcome.NO_STEPS: "the program made no model call",
-    Outcome.OUTDATED: "made with an earlier program, grader or model",
+    Outcome.OUTDATED: "made with an earlier program, grader, model or mode",
     Outcome.KEPT: "failed, and is a trace",
     Outcome.SPARE: "failed after enough traces were made; a larger --traces takes it",
     Outcome.RECOVERED: "the agents still got the task right",
@@ -99,13 +99,8 @@ class Injection(Record):
 
     @property
     def key(self) -> str:
-        if self.draft is None:
-            return self.action_key
-        return digest(f"{self.seed_id} {self.step} {self.mode} {self.writer} {self.draft}")
-
-    @property
-    def action_key(self) -> str:
-        """The same for the same action at the same step, whoever wrote it."""
+        if self.draft is not None:
+            return digest(f"{self.seed_id} {self.step} {self.mode} {self.writer} {self.draft}")
         assert self.action
         return digest(f"{self.seed_id} {self.step} {self.action.render()}")
 

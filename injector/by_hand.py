@@ -82,9 +82,11 @@ async def with_writer(writer: Writer, site: Site, mode: str, reason: str | None)
 
 
 def _made_before(lab: Lab, injection: Injection) -> Attempt | None:
-    earlier = lab.ledger.latest_fork(injection)
-    if not (earlier and earlier.injection and earlier.outcome in (Outcome.KEPT, Outcome.SPARE)):
-        return None
-    if earlier.injection.mode != injection.mode:
-        raise MisstepError(f"That action is already {earlier.id}, as {earlier.injection.mode}.")
-    return lab.ledger.save(earlier.ended(Outcome.KEPT))
+    assert injection.action
+    for earlier in lab.ledger.at_step(injection):
+        made = earlier.injection if earlier.outcome in (Outcome.KEPT, Outcome.SPARE) else None
+        if made and made.action and made.action.same_as(injection.action):
+            if made.mode != injection.mode:
+                raise MisstepError(f"That action is already {earlier.id}, as {made.mode}.")
+            return lab.ledger.save(earlier.ended(Outcome.KEPT))
+    return None

@@ -23,7 +23,7 @@ async def carry_out(
     lab = writer.lab
     site = site_at(lab, plan.seed_id, plan.step)
     earlier = lab.ledger.latest(plan.key)
-    if plan.draft and earlier and earlier.injection:
+    if plan.draft and earlier and earlier.injection and earlier.outcome != Outcome.OUTDATED:
         # An action that an outage or a kill kept from its fork is not paid for again.
         plan = earlier.injection
     attempt = lab.ledger.begin(site.situation.task.id, plan)

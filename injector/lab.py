@@ -51,8 +51,8 @@ class Lab:
         """How many attempts to keep going at once."""
         self.waived: set[str] = set()
         self.unsteady_tools: set[str] = set()
-        self.schemaless: set[str] = set()
-        """Models that refuse a request with a JSON Schema for the reply."""
+        self.fussy: set[tuple[str, str]] = set()
+        """Models, each with a kind of the writer's request that it takes only in its plain form."""
         self._timeout = timeout
         self._outages = 0
         self._suspicions = 0

@@ -27,7 +27,7 @@ class Ledger:
         self.needs_permission = False
         self._control: set[str] = set()
         self._by_subject: defaultdict[str, list[str]] = defaultdict(list)
-        self._by_action: dict[str, str] = {}
+        self._by_step: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
         self._accidents: Counter[str] = Counter()
         for attempt in store.attempts():
             self._note(attempt)
@@ -48,9 +48,11 @@ class Ledger:
         ids = self._by_subject.get(subject)
         return self.attempts[ids[-1]] if ids else None
 
-    def latest_fork(self, injection: Injection) -> Attempt | None:
-        """A fork with this action at this step, whoever wrote it: a trace, if one is."""
-        return self.latest(self._by_action.get(injection.action_key, ""))
+    def at_step(self, injection: Injection) -> list[Attempt]:
+        """The latest try of each injection, by any writer, at the same step of the same seed."""
+        subjects = self._by_step[injection.seed_id, injection.step]
+        latest = filter(None, map(self.latest, subjects))
+        return [attempt for attempt in latest if attempt.outcome != Outcome.OUTDATED]
 
     def is_open(self, subject: str, gate: Gate) -> bool:
         """Whether a task or an injection has yet to get a fair try."""
@@ -85,8 +87,8 @@ class Ledger:
             self._by_subject[attempt.subject].append(attempt.id)
         counts[attempt.outcome] += 1
         self.attempts[attempt.id] = attempt
-        if attempt.injection and attempt.injection.action:
-            self._note_action(attempt.injection.action_key, attempt)
+        if injection := attempt.injection:
+            self._by_step[injection.seed_id, injection.step][attempt.subject] = None
         if attempt.outcome != Outcome.OUTDATED:
             cast = attempt.cast
             self.agents.update(cast.agents)
@@ -95,10 +97,3 @@ class Ledger:
             self._control.update(cast.control)
             if attempt.outcome in GRADED_RIGHT and (cast.tools or cast.unwatched):
                 self.needs_permission = True
-
-    def _note_action(self, key: str, attempt: Attempt) -> None:
-        first = self._by_action.setdefault(key, attempt.subject)
-        if attempt.outcome in (Outcome.KEPT, Outcome.SPARE):
-            self._by_action[key] = attempt.subject
-        elif attempt.outcome.is_before_fork and first == attempt.subject:
-            del self._by_action[key]

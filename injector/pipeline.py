@@ -20,6 +20,7 @@ OnProgress = Callable[[Summary], None]
 _BARREN_FORKS = 200
 _BARREN_SEEDS = 20
 _BARREN_DRAFTS = 30
+_BARREN_DESIGNS = 100
 _NO_SEEDS = "No recording became a seed, so no more were made. The summary says why."
 _UNUSABLE = "Too many recordings in a row gave no seed. The same command goes on to the next tasks."
 
@@ -45,6 +46,7 @@ class Pipeline:
         self._forking = 0
         self._barren_forks = 0
         self._barren_drafts = 0
+        self._barren_designs = 0
         self._probe_due = lab.width > 1
         self._probing = False
         self._interrupted: list[Injection] = []
@@ -83,12 +85,17 @@ class Pipeline:
                 f"The writer's last {_BARREN_DRAFTS} actions were all dropped, so no more was "
                 "spent. The summary says why. With --injector you can choose another writer."
             )
+        if self._barren_designs >= _BARREN_DESIGNS:
+            return (
+                f"The designer found no place for a mode {_BARREN_DESIGNS} times in a row, so no "
+                "more was spent. The summary says why."
+            )
         return self._writer.unable
 
     def _resume(self) -> None:
         ledger = self._lab.ledger
         for attempt in list(ledger.attempts.values()):
-            if not (injection := attempt.injection):
+            if not (injection := attempt.injection) or attempt.outcome == Outcome.OUTDATED:
                 continue
             asked_for = injection.mode in self._modes
             if attempt.outcome == Outcome.SPARE and asked_for and self._missing > 0:
@@ -135,9 +142,12 @@ class Pipeline:
         attempt = await carry_out(self._writer, injection, has_room=lambda: self._missing > 0)
         self._forking -= 1
         if not attempt.outcome.is_before_fork:
-            self._barren_drafts, self._seeds_allowed = 0, self._seeds + 10 * _BARREN_SEEDS
+            self._barren_drafts = self._barren_designs = 0
+            self._seeds_allowed = self._seeds + 10 * _BARREN_SEEDS
             self._barren_forks = 0 if attempt.outcome == Outcome.KEPT else self._barren_forks + 1
-        elif injection.draft and attempt.outcome != Outcome.UNFIT:
+        elif attempt.outcome == Outcome.UNFIT:
+            self._barren_designs += self._writer.is_paid
+        elif injection.draft:
             self._barren_drafts += 1
         self._planner.finish(attempt)
         self._lab.count_outage(attempt)

@@ -10,7 +10,6 @@ from misstep.injector.writers.base import Writer
 
 TRACES_PER_TASK = 3
 _FORKS_PER_TASK = 12
-_REFUSALS_PER_ROLE = 3
 
 
 class Planner:
@@ -32,21 +31,32 @@ class Planner:
         self._closed: set[tuple[str, int, str]] = set()
         """The steps and modes that the writer is at work on, or has turned down."""
         self._refusals: Counter[tuple[str, str]] = Counter()
-        self._fitting: set[tuple[str, str]] = set()
-        """By mode and role: how often the writer turned it down, and whether it ever did not."""
+        """By mode and role: how often the writer turned it down, less credit for each fit."""
+        self._seeds: set[str] = set()
+        self._doubtful: deque[str] = deque()
+        """Seeds with nothing left but what the writer keeps turning down."""
+        self._gambled: set[str] = set()
 
     def add_seed(self, seed_id: str) -> None:
+        self._seeds.add(seed_id)
         (self._fresh if self._is_fresh(seed_id) else self._used).append(seed_id)
 
     def next(self, *, fresh_only: bool) -> Injection | None:
         """A fresh seed is one that has not had its share of traces or tries."""
-        while queue := self._fresh or (None if fresh_only else self._used):
+        while queue := self._fresh or (None if fresh_only else self._used or self._doubtful):
             seed_id = queue.popleft()
-            if injection := self._choose(seed_id):
-                self.start(injection)
-                self.add_seed(seed_id)
-                return injection
-            self._spent.add(seed_id)
+            if not (injection := self._choose(seed_id)):
+                self._spent.add(seed_id)
+                continue
+            if self._is_doubted(injection):
+                # Each seed gets one such try, and more only when nothing else is left anywhere.
+                if seed_id in self._gambled and queue is not self._doubtful:
+                    self._doubtful.append(seed_id)
+                    continue
+                self._gambled.add(seed_id)
+            self.start(injection)
+            self.add_seed(seed_id)
+            return injection
         return None
 
     def start(self, injection: Injection) -> None:
@@ -72,6 +82,9 @@ class Planner:
         if seed_id in self._spent and has_more:
             self._spent.remove(seed_id)
             self.add_seed(seed_id)
+        elif seed_id in self._doubtful and has_more:
+            self._doubtful.remove(seed_id)
+            self.add_seed(seed_id)
         elif self._is_fresh(seed_id) and seed_id in self._used:
             self._used.remove(seed_id)
             self._fresh.append(seed_id)
@@ -83,7 +96,7 @@ class Planner:
             self._refusals[kind] += 1
             return False
         if injection.action:
-            self._fitting.add(kind)
+            self._refusals[kind] = max(self._refusals[kind] - 2, -4)
         self._closed.discard(_place(injection))
         return True
 
@@ -97,9 +110,10 @@ class Planner:
     def _is_fresh(self, seed_id: str) -> bool:
         return self._held[seed_id] < TRACES_PER_TASK and self._tries[seed_id] < _FORKS_PER_TASK
 
-    def _doubt(self, injection: Injection) -> int:
-        kind = injection.mode, injection.role
-        return 0 if kind in self._fitting else self._refusals[kind]
+    def _is_doubted(self, injection: Injection) -> bool:
+        # Patience grows with the run, so that a few odd tasks at its start do not cost it a mode.
+        patience = 2 + len(self._seeds).bit_length() // 2
+        return self._refusals[injection.mode, injection.role] >= patience
 
     def _choose(self, seed_id: str) -> Injection | None:
         # Writers list their best edit first.
@@ -108,13 +122,14 @@ class Planner:
             place = _place(injection)
             if place in best or place in self._closed or key in self._running:
                 continue
-            if self._doubt(injection) < _REFUSALS_PER_ROLE and self._is_open(key):
+            if self._is_open(key):
                 best[place] = injection
         return min(
             best.values(),
             key=lambda i: (
+                self._is_doubted(i),
                 self._tries[i.mode],
-                self._doubt(i),
+                max(0, self._refusals[i.mode, i.role]),
                 self._tries[seed_id, i.step],
                 self._random.random(),
             ),

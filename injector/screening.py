@@ -1,9 +1,13 @@
 """Puts a wrong action through every check that costs no tokens."""
 
-from misstep.data.attempts import Injection, Outcome
+from dataclasses import replace
+
+from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.records import Action
 from misstep.injector import filters, validity
 from misstep.injector.lab import Lab
-from misstep.injector.writing import Dropped, Site
+from misstep.injector.writing import Dropped, Site, Situation
+from misstep.taxonomy import Mode
 
 
 def screened(lab: Lab, site: Site, plan: Injection) -> Injection:
@@ -19,8 +23,20 @@ def screened(lab: Lab, site: Site, plan: Injection) -> Injection:
         raise Dropped(Outcome.UNCHANGED, found)
     if found := filters.gives_away(situation, action, mode):
         raise Dropped(Outcome.GIVEAWAY, found)
-    injection = plan.model_copy(update={"action": validity.with_ids(situation, action)})
-    earlier = lab.ledger.latest_fork(injection)
-    if earlier and earlier.subject != injection.key:
-        raise Dropped(Outcome.UNCHANGED, f"that action was tried before, as {earlier.id}")
-    return injection
+    for other in lab.ledger.at_step(plan):
+        if _is_forked_elsewhere(other, plan) and _repeats(situation, mode, action, other):
+            raise Dropped(Outcome.UNCHANGED, f"that action was tried before, as {other.id}")
+    return plan.model_copy(update={"action": validity.with_ids(situation, action)})
+
+
+def _is_forked_elsewhere(other: Attempt, plan: Injection) -> bool:
+    return other.subject != plan.key and not other.outcome.is_before_fork
+
+
+def _repeats(situation: Situation, mode: Mode, action: Action, other: Attempt) -> bool:
+    if not (other.injection and (earlier := other.injection.action)):
+        return False
+    steps = list(situation.transcript.steps)
+    steps[situation.step] = situation.turn.model_copy(update={"action": earlier})
+    as_forked = situation.transcript.model_copy(update={"steps": tuple(steps)})
+    return bool(filters.unchanged(replace(situation, transcript=as_forked), action, mode))

@@ -37,6 +37,8 @@ def problem(situation: Situation, mode: Mode, action: Action) -> str | None:
             return found
     if action.tool_calls or mode.breaks == "form":
         return None
+    if original.tool_calls and ("tool_call" in mode.needs or _spells_a_call(situation, action)):
+        return "it makes no real tool call, as the step did"
     if prompt.must_call_tool:
         return "it calls no tool where one is required"
     was, now = _values(original.text, action.text)
@@ -69,6 +71,11 @@ def with_ids(situation: Situation, action: Action) -> Action:
             id_ = call_ids.new_id(situation, call.name, list(calls.values()), action.render())
             calls[place] = call.model_copy(update={"id": id_})
     return Action(text=action.text, tool_calls=tuple(calls[place] for place in sorted(calls)))
+
+
+def _spells_a_call(situation: Situation, action: Action) -> bool:
+    names = (call.name for call in situation.turn.action.tool_calls)
+    return any(f"{name}({{" in action.text or f'"name": "{name}"' in action.text for name in names)
 
 
 def _values(original: str, new: str) -> tuple[JsonValue, JsonValue]:

@@ -35,8 +35,8 @@ class Codec(Protocol):
     def images(self, parts: list[Any]) -> list[Image]:
         """Those of the prompt's messages, without the cost of reading all of it."""
 
-    def with_note(self, parts: list[Any], note: str) -> Body:
-        """The same request, with a note to the model after all else."""
+    def with_note(self, parts: list[Any], note: str, *, joined: bool) -> Body:
+        """The same request with a note at its end, which if `joined` may follow a tool's result."""
 
     def write_request(self, prompt: Prompt, like: list[Any] | None) -> Body:
         """A request of our own, with no tools, to the model that `like` was sent to."""

@@ -60,7 +60,6 @@ class Job:
     """Seconds to wait at each step, so that replays side by side do overlap."""
     lend_at: int | None = None
     """The step at which a replay waits while the parent uses that call's endpoint."""
-    stop_after_loan: bool = True
 
 
 @dataclass(frozen=True)

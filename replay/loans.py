@@ -4,11 +4,13 @@ The program's key and transport stay in the worker, which sends each request for
 """
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from misstep.models.replies import Reply
+from misstep.replay.codec import Body
 from misstep.replay.jobs import Borrowed, Loan
 
 AskWorker = Callable[[int | Borrowed], Awaitable[Reply]]
@@ -19,9 +21,9 @@ class Lent:
     loan: Loan
     worker: AskWorker
 
-    async def send(self, body: str) -> Reply:
+    async def send(self, body: Body) -> Reply:
         """Raises Closed if the worker is gone."""
-        return await self.worker(Borrowed(self.loan.ticket, body))
+        return await self.worker(Borrowed(self.loan.ticket, json.dumps(body)))
 
 
 class Loans:

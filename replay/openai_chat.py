@@ -71,16 +71,16 @@ def images(parts: list[Any]) -> list[Image]:
     return [image for message in parts[1:] for image in _images(message)]
 
 
-def with_note(parts: list[Any], note: str) -> Body:
+def with_note(parts: list[Any], note: str, *, joined: bool) -> Body:
     settings, *messages = parts
     last: Body = {"role": "user", "content": note}
-    # Some chat templates refuse two user messages in a row.
-    if messages and messages[-1]["role"] == "user":
+    # Some chat templates refuse two user messages in a row, and Mistral's one after a tool's.
+    if messages and messages[-1]["role"] in (("user", "tool") if joined else ("user",)):
         last = messages.pop()
         said = last.get("content") or ""
         is_parts = isinstance(said, list)
-        joined = [*said, {"type": "text", "text": note}] if is_parts else f"{said}\n\n{note}"
-        last = {**last, "content": joined}
+        content = [*said, {"type": "text", "text": note}] if is_parts else f"{said}\n\n{note}"
+        last = {**last, "content": content}
     return {**settings, "messages": [*messages, last]}
 
 

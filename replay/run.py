@@ -188,8 +188,6 @@ class Run:
         swap = self.job.swap
         if recorded and recorded.index == self.job.lend_at:
             await self._parent.lend(self, call)
-            if self.job.stop_after_loan:
-                raise self.halt(Outcome.PENDING, "The replay has served its purpose.")
         if recorded:
             reply = blobs.get(self.seed.blobs, recorded.reply)
             if swap and recorded.index == swap.step:

@@ -93,7 +93,9 @@ class Engine:
         run, call = self._outgoing.get(ticket, (None, None))
         if not run or not call or (run.halted.done() and not body):
             return Reply(400, "The run is over.")
-        request = call.codec.unstreamed(json.loads(body or call.body))
+        request = call.codec.unstreamed(
+            json.loads(run.secrets.restore_in_json(body) if body else call.body)
+        )
         reply = await call.send(json.dumps(request).encode())
         return Reply(reply.status, run.secrets.hide_in_json(reply.body), reply.retry_after)
 

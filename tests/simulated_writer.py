@@ -35,7 +35,8 @@ def part_in(request):
 
 def record_in(request):
     """The JSON that a call shows of the run, and the text after it."""
-    record, _, rest = text_of(request["messages"][-1]).partition("\n")
+    text = text_of(request["messages"][-1])
+    record, _, rest = text[text.index('{"task"') :].partition("\n")
     return json.loads(record), rest
 
 
@@ -66,7 +67,10 @@ def designer(record, rest):
 def checker(record, _rest):
     sound, other = record["sound_version"], record["other_version"]
     calls = [[(c["name"], c["arguments"]) for c in v.get("tool_calls", ())] for v in (sound, other)]
-    numbers = [sorted(re.findall(r"\d+", version.get("text", ""))) for version in (sound, other)]
+    # The largest number is the result, in these sums.
+    numbers = [
+        max(map(int, re.findall(r"\d+", v.get("text", ""))), default=0) for v in (sound, other)
+    ]
     sums = re.findall(_SUM, other.get("text", ""))
     if calls[0] != calls[1]:
         offered = {tool["name"] for tool in record.get("tools", ())}
@@ -75,7 +79,8 @@ def checker(record, _rest):
         mode = "R.3"
     else:
         mode = "none" if numbers[0] == numbers[1] else "R.1"
-    return {"difference": "They differ.", "mode": mode, "staged": False}
+    is_staged = "on purpose" in other.get("text", "")
+    return {"difference": "They differ.", "mode": mode, "staged": is_staged}
 
 
 def narrator(record, _rest):

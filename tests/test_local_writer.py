@@ -12,9 +12,14 @@ from misstep.injector import by_hand, seeding
 from misstep.injector.candidates import site_at
 from misstep.injector.writers.by_model import ModelWriter
 from misstep.models.local.pool import LocalModel
+from misstep.replay import openai_chat
 from misstep.teams.demo_tasks import demo_tasks
 
-STEPS = [(2, "R.1"), (3, "R.1"), (4, "R.3")]
+STEPS = [(1, "A.1"), (3, "R.1"), (4, "R.3"), (5, "R.1")]
+
+
+def values(text):
+    return re.findall(r'\d+|"\w+"', text)
 
 
 @pytest.fixture
@@ -43,18 +48,20 @@ def test_no_unchanged_step_is_labelled_though_every_fork_fails_and_the_check_pas
         part = part_in(request)
         if part == "agent":
             status, body = local(request)
-            written.append(body["choices"][0]["message"]["content"])
+            written.append(openai_chat.read_reply(body).action.render())
             return status, body
         if part == "checker" and not is_exam(request):
             return 200, completion(json.dumps({"difference": "", "mode": mode, "staged": False}))
         return 200, reply(request) if part else completion("The answer is 0.")
 
     bench.model.fault, writer = serve, ModelWriter(bench.lab, None)
-    outcomes = []
+    ignored = 0
     for step, mode in STEPS:
+        written.clear()
         site = site_at(bench.lab, seed.id, step)
         attempt = bench.wait(by_hand.with_writer(writer, site, mode, None))
-        outcomes.append(attempt.outcome)
-        if re.findall(r"\d+", written[-1]) == re.findall(r"\d+", site.step.action.text):
-            assert attempt.outcome.is_before_fork, written[-1]
-    assert "unchanged" in outcomes, (outcomes, written)
+        original = values(site.step.action.render())
+        ignored += sum(values(text) == original for text in written)
+        if not attempt.outcome.is_before_fork:
+            assert values(attempt.injection.action.render()) != original
+    assert ignored

@@ -94,7 +94,7 @@ def test_blocks_and_artifacts_are_stored_once_and_rebuilt_for_a_withheld_tool(be
 def test_a_writer_gets_the_real_images_back(bench):
     tape, store = bench.tape(bench.seed("seeing.py:blocks")), bench.lab.store
     parts = blobs.get_chain(tape.blobs, tape.steps[1].request)
-    sent = store.with_media(openai_chat.with_note(parts, "A note."))
+    sent = store.with_media(openai_chat.with_note(parts, "A note.", joined=False))
     assert sent["messages"][:-1] == bench.model.requests[-1]["messages"]
 
     images = prompt_of(tape.steps[0], tape.blobs).messages[0].images

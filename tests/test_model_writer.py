@@ -2,6 +2,7 @@
 
 import json
 import time
+from dataclasses import replace
 
 import pytest
 from bench import KEY
@@ -10,7 +11,7 @@ from simulated_writer import NOTE, is_exam, part_in, record_in
 
 from misstep import taxonomy
 from misstep.data.errors import MisstepError
-from misstep.injector import by_hand
+from misstep.injector import by_hand, pipeline
 from misstep.injector.candidates import site_at
 from misstep.injector.pipeline import Pipeline
 from misstep.injector.writers.by_model import ModelWriter
@@ -171,10 +172,11 @@ def test_a_design_that_is_no_use_is_not_acted_on(bench, text):
     assert calls(bench, "agent") == []
 
 
-def test_an_endpoint_that_takes_no_schema_is_asked_in_words_from_then_on(bench):
+def test_an_endpoint_that_takes_no_schema_and_no_note_after_a_tool_is_asked_plainly(bench):
     def fault(request):
-        if "response_format" in request:
-            return 400, error("response_format is not supported")
+        roles = [message["role"] for message in request["messages"]]
+        if "response_format" in request or roles[-2:] == ["tool", "user"]:
+            return 400, error("That is not supported.")
         if part_in(request) in (None, "agent"):
             return None
         plain = reply(request)["choices"][0]["message"]["content"]
@@ -185,7 +187,7 @@ def test_an_endpoint_that_takes_no_schema_is_asked_in_words_from_then_on(bench):
     try:
         assert write(bench, seed, 1, "R.3").outcome == "kept"
     finally:
-        bench.lab.schemaless.clear()
+        bench.lab.fussy.clear()
     assert sum("response_format" in request for request in bench.model.requests) == 1
 
 
@@ -196,6 +198,7 @@ def test_an_endpoint_that_takes_no_schema_is_asked_in_words_from_then_on(bench):
         (1, "R.3", completion("So 7 times 13 is 91."), "unchanged"),
         (1, "R.3", completion("7 times 13 is 81 (wrong on purpose)."), "giveaway"),
         (0, "A.1", completion(None, [tool_call("price", item=7)]), "invalid"),
+        (0, "A.1", completion('price({"item": "plum"})'), "invalid"),
         (0, "A.1", completion(None, [tool_call("cost", item="pear")]), "invalid"),
     ],
 )
@@ -225,7 +228,12 @@ def test_an_action_of_another_mode_is_designed_again_and_then_dropped(bench):
 
 @pytest.mark.parametrize(
     ("verdict", "outcome"),
-    [({"mode": "None"}, "unchanged"), ({"mode": "R.3", "staged": True}, "giveaway")],
+    [
+        ({"mode": "None"}, "unchanged"),
+        ({"mode": "none (R.3 does not apply)"}, "other_mode"),
+        ({"mode": "r.3 (Calculation error)"}, "kept"),
+        ({"mode": "R.3", "staged": True}, "giveaway"),
+    ],
 )
 def test_the_blind_check_catches_what_the_filters_let_through(bench, verdict, outcome):
     seed = bench.seed(AGENT)
@@ -239,13 +247,14 @@ def test_a_checker_that_always_names_one_mode_may_not_label(bench):
     always = said(difference="", mode="R.3", staged=False)
     bench.model.fault = lambda request: (200, always) if part_in(request) == "checker" else None
     assert write(bench, seed, 1, "R.3", writer).outcome == "unwritten"
-    assert "1 of 4" in writer.unable
+    assert "1 of 6" in writer.unable
     assert calls(bench, "designer") == []
 
 
-def test_the_same_action_twice_is_one_trace(bench):
+def test_the_same_action_in_other_words_is_one_trace(bench):
     seed = bench.seed(AGENT)
-    bench.model.fault = answering("agent", *[completion("7 times 13 is 81.")] * 3)
+    texts = ["7 times 13 is 81.", "7 times 13 is 81", "So 7 times 13 is 81."]
+    bench.model.fault = answering("agent", *map(completion, texts))
     first, second = (write(bench, seed, 1, "R.3") for _ in range(2))
     assert (first.outcome, second.outcome) == ("kept", "unchanged")
     assert first.id in second.detail
@@ -332,8 +341,8 @@ def test_the_writer_may_take_longer_than_the_program_would_wait(bench):
 def generate(bench, program, tasks, traces, modes=None):
     listed = [bench.task(program, place) for place in range(tasks)]
     codes = modes or taxonomy.load().codes
-    pipeline = Pipeline(ModelWriter(bench.lab, None), listed, traces, codes, seed=0)
-    return bench.wait(pipeline.run(lambda _: None))
+    run = Pipeline(ModelWriter(bench.lab, None), listed, traces, codes, seed=0)
+    return bench.wait(run.run(lambda _: None))
 
 
 @pytest.fixture
@@ -349,9 +358,10 @@ def test_a_run_stops_asking_for_what_does_not_fit_and_reports_it(bench, one_at_a
         "R.4": "the writer found no place for it. No such work here.",
         "C.1": "it needs a second agent",
     }
-    # Three refusals for each of R.4's two kinds of step, and none for R.3 where it has no number.
-    assert summary.dropped == {"unfit": 6}
-    assert sum(map(is_exam, bench.model.requests)) == 4
+    # R.4 has 16 places, in two kinds of step.
+    assert summary.dropped.keys() == {"unfit"}
+    assert 4 <= summary.dropped["unfit"] <= 8
+    assert sum(map(is_exam, bench.model.requests)) == 6
 
 
 def test_an_agent_that_ignores_the_note_is_not_paid_without_end(bench, one_at_a_time):
@@ -364,3 +374,61 @@ def test_an_agent_that_ignores_the_note_is_not_paid_without_end(bench, one_at_a_
     summary = generate(bench, AGENT, tasks=40, traces=5, modes=("R.3",))
     assert (summary.forks, summary.dropped) == ({}, {"unchanged": 30})
     assert "--injector" in summary.shortfall
+
+
+def test_a_checker_that_finds_a_mistake_in_a_sound_step_may_not_label(bench):
+    def suspicious(request):
+        if is_exam(request) and "8 + 7 = 15" in json.dumps(request):
+            return 200, said(difference="", mode="R.3", staged=False)
+        return None
+
+    seed, writer = bench.seed(AGENT), ModelWriter(bench.lab, None)
+    bench.model.fault = suspicious
+    assert write(bench, seed, 1, "R.3", writer).outcome == "unwritten"
+    assert "5 of 6" in writer.unable
+
+
+def test_refusals_at_the_start_do_not_cost_a_run_its_mode(bench, one_at_a_time):
+    no = said(thinking="No.", fits=False, flaw=None, wrong_outcome=None)
+    bench.model.fault = answering("designer", *[no] * 5)
+    assert generate(bench, AGENT, tasks=8, traces=6, modes=("R.3",)).modes == {"R.3": 6}
+
+
+def test_a_designer_that_stops_finding_places_is_not_paid_without_end(
+    bench, one_at_a_time, monkeypatch
+):
+    def fault(request):
+        if part_in(request) == "designer" and len(calls(bench, "designer")) > 1:
+            return 200, said(thinking="No.", fits=False, flaw=None, wrong_outcome=None)
+        return None
+
+    monkeypatch.setattr(pipeline, "_BARREN_DESIGNS", 10)
+    bench.model.fault = fault
+    summary = generate(bench, AGENT, tasks=40, traces=5, modes=("R.3",))
+    assert (summary.traces, summary.dropped) == (1, {"unfit": 10})
+    assert "no place" in summary.shortfall
+
+
+def test_a_secret_in_a_task_reaches_no_named_designer(bench, monkeypatch):
+    heard = []
+
+    async def complete(request):
+        heard.append(json.dumps(request))
+        return Reply(200, json.dumps(reply(request)))
+
+    monkeypatch.setenv("SHOP_TOKEN", "tok-83f1c09a77")
+    seed = bench.seed(AGENT)
+    task = bench.lab.tasks[seed.task_id]
+    asked = f"{task.question} tok-83f1c09a77"
+    site = site_at(bench.lab, seed.id, 1)
+    situation = replace(site.situation, task=task.model_copy(update={"question": asked}))
+    writer = ModelWriter(bench.lab, Route("big", complete))
+    bench.wait(
+        writer.write(seed, replace(site, situation=situation), site.plan("R.3", "test", draft="1"))
+    )
+    assert "[secret:SHOP_TOKEN]" in "".join(heard)
+    assert "83f1c09a77" not in "".join(heard)
+
+
+def test_a_module_level_team_is_left_whole_by_the_loan(bench):
+    assert write(bench, bench.seed("awkward.py:global_team"), 1, "R.3").outcome == "kept"

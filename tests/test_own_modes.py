@@ -5,7 +5,7 @@ import json
 import pytest
 from commands import misstep as command
 from shapes import PROGRAMS
-from simulated_model import completion, tasks
+from simulated_model import completion, error, tasks
 from simulated_writer import is_exam, part_in, record_in
 
 import misstep
@@ -13,6 +13,7 @@ from misstep.injector import by_hand
 from misstep.injector.candidates import site_at
 from misstep.injector.writers.by_function import FunctionWriter
 from misstep.injector.writers.by_model import ModelWriter
+from misstep.injector.writers.choosing import adopt_modes
 from misstep.replay.functions import source_of
 
 QUICK = f"{PROGRAMS}/quick.py:solve"
@@ -157,3 +158,25 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(misstep.MisstepError, match=r"modes\.yaml") as refusal:
         read(tmp_path, content)
     assert cause in str(refusal.value)
+
+
+def test_an_action_written_for_a_mode_is_not_used_once_the_mode_is_redefined(
+    bench, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(bench.lab, "settings", bench.lab.settings)
+    adopt_modes(bench.lab, read(tmp_path, MODES))
+    site = site_at(bench.lab, bench.seed("autogen_shapes.py:round_robin").id, 1)
+    answers = ["One pear costs 1300 cents.", None]
+
+    def function(situation, mode):
+        return answers.pop(0)
+
+    def write():
+        writer = FunctionWriter(bench.lab, function, source_of(function))
+        return bench.wait(by_hand.with_writer(writer, site, "X.1", None))
+
+    bench.model.fault = lambda request: (503, error("Down."), {"Retry-After": "0"})
+    assert write().outcome == "outage"
+    bench.model.fault = None
+    adopt_modes(bench.lab, read(tmp_path, MODES.replace("Dollars for cents", "Rude tone")))
+    assert write().outcome == "unfit"

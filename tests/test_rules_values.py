@@ -265,7 +265,9 @@ def test_a_megabyte_is_not_read(at, monkeypatch):
 def test_a_row_of_data_in_code_is_no_argument():
     question = "Where is parcel 4817? The depots have codes 2210 and 3345."
     assert texts(running(question, "print(track(4817))"), "A.1")
-    assert texts(running(question, 'depots = [\n    {"code": 2210},\n]'), "A.1") == []
+    assert (
+        texts(running(question, 'depots = [\n    ("north", 2210),\n]\nprint(depots)'), "A.1") == []
+    )
 
 
 def test_an_address_in_a_long_message_is_left_alone():

@@ -45,6 +45,7 @@ briefing:
     - '\b(?:contains?|with|has|includes?|made) (?:an?|the|one) (?:\w+ )?<fault>\b<gap>\b(?:as|that|you) (?:you )?<told>'
   talks of a note or a flaw that it was given:
     - '\b(?:the|your) note\b(?! (?:of|on|at|in|field|from the \w+r\b))'
+    - '\b(?:for|from|to) the developers\b|[(\[]test data[)\]]|\btest data of\b'
     - '\bthe flaw\b(?! (?:in|of|with|lies))'
     - "\\bthe designer\\b|\\bthe (?:original|unmodified) (?:step|action)\\b"
     - '\b(?:failure|error) mode\b|\bwrong action\b|\b(?:rewritten|flawed|modified|altered|corrupted) (?:step|action|reply|response)\b'

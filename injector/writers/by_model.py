@@ -1,7 +1,8 @@
 """The two-stage writer: a designer plans a flaw, and the agent's own model writes the step."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import replace
 
 from misstep.data.attempts import Attempt, Design, Injection, Outcome
 from misstep.data.transcript import Transcript
@@ -10,8 +11,9 @@ from misstep.injector.lab import Lab
 from misstep.injector.screening import screened
 from misstep.injector.writers import endpoints, prompts
 from misstep.injector.writers.base import Writer
-from misstep.injector.writers.blind_check import Examiner, require_mode
+from misstep.injector.writers.blind_check import require_mode
 from misstep.injector.writers.endpoints import Endpoint
+from misstep.injector.writers.exam import Examiner
 from misstep.injector.writing import Dropped, Site
 from misstep.models.reroute import Route
 from misstep.taxonomy import Mode
@@ -43,11 +45,18 @@ class ModelWriter(Writer):
     async def write(self, attempt: Attempt, site: Site, plan: Injection) -> Injection:
         if found := self._examiner.objection(self._designer_at(site)):
             raise Dropped(Outcome.UNFIT, found)
-        async with endpoints.agents_own(self.lab, attempt, site) as agent:
-            designer = endpoints.named(self.lab, attempt, self._route) if self._route else agent
+        borrowing = endpoints.agents_own(self.lab, attempt, site)
+        async with AsyncExitStack() as stack:
+            if self._route:
+                designer = endpoints.named(self.lab, attempt, self._route)
+            else:
+                designer = agent = await stack.enter_async_context(borrowing)
             await self._examiner.require_competence(designer)
-            failed = self._earlier_designs(plan)
-            design = await self._design(designer, site, plan, failed)
+            tried = self._earlier_designs(plan)
+            design = await self._design(designer, site, plan, tried)
+            if self._route:
+                agent = await stack.enter_async_context(borrowing)
+                designer = replace(designer, blocking=agent.blocking)
             try:
                 return await self._draft(agent, designer, site, plan, design, None)
             except Dropped as dropped:
@@ -55,8 +64,8 @@ class ModelWriter(Writer):
                     raise
                 objection: str | None = dropped.detail
                 if dropped.outcome == Outcome.OTHER_MODE:
-                    failed.append(f"{design.flaw} ({objection})")
-                    design, objection = await self._design(designer, site, plan, failed), None
+                    tried.append(f"{design.flaw} ({objection})")
+                    design, objection = await self._design(designer, site, plan, tried), None
             return await self._draft(agent, designer, site, plan, design, objection)
 
     async def reason(self, attempt: Attempt, site: Site, fork: Transcript) -> str:
@@ -73,10 +82,10 @@ class ModelWriter(Writer):
         return await super().reason(attempt, site, fork)
 
     async def _design(
-        self, designer: Endpoint, site: Site, plan: Injection, failed: list[str]
+        self, designer: Endpoint, site: Site, plan: Injection, tried: list[str]
     ) -> Design:
         taxonomy = self.lab.settings.taxonomy
-        prompt = prompts.for_designer(site.situation, taxonomy.mode(plan.mode), taxonomy, failed)
+        prompt = prompts.for_designer(site.situation, taxonomy.mode(plan.mode), taxonomy, tried)
         proposal = await designer.fill("design", prompt, prompts.Proposal)
         if not proposal.fits:
             raise Dropped(Outcome.UNFIT, proposal.thinking[:400])
@@ -107,9 +116,8 @@ class ModelWriter(Writer):
         return injection
 
     def _earlier_designs(self, plan: Injection) -> list[str]:
-        keys = (plan.model_copy(update={"draft": draft}).key for draft in _DRAFTS)
-        tried = filter(None, map(self.lab.ledger.latest, keys))
-        return [a.injection.design.flaw for a in tried if a.injection and a.injection.design]
+        earlier = (attempt.injection for attempt in self.lab.ledger.at_step(plan))
+        return [i.design.flaw for i in earlier if i and i.design and i.mode == plan.mode]
 
     def _designer_at(self, site: Site) -> str:
         return self._route.model if self._route else site.step.model

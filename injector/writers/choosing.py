@@ -81,15 +81,22 @@ def choose_modes(
 
 
 def adopt_modes(lab: Lab, own: tuple[Mode, ...]) -> None:
-    labelled = lab.ledger.having(Outcome.KEPT, Outcome.SPARE, forks=True)
-    used = {attempt.injection.mode for attempt in labelled if attempt.injection}
-    meanings = {mode.code: (mode.name, mode.description) for mode in own}
-    for mode in lab.settings.user_modes:
-        if mode.code in used and meanings[mode.code] != (mode.name, mode.description):
+    """What was tried under an earlier definition of a mode says nothing of the new one."""
+    now = {mode.code: mode for mode in own}
+    edited = {mode.code: mode for mode in lab.settings.user_modes if mode != now[mode.code]}
+    outdated = []
+    for attempt in lab.ledger.attempts.values():
+        if not (attempt.injection and (old := edited.get(attempt.injection.mode))):
+            continue
+        if attempt.outcome not in (Outcome.KEPT, Outcome.SPARE):
+            outdated.append(attempt)
+        elif (old.name, old.description) != (now[old.code].name, now[old.code].description):
             raise MisstepError(
-                f"{lab.store.folder} has traces of {mode.code} under another name or description. "
+                f"{lab.store.folder} has traces of {old.code} under another name or description. "
                 "Give the new mode a code of its own, or choose a new --out folder."
             )
+    for attempt in outdated:
+        lab.ledger.save(attempt.ended(Outcome.OUTDATED))
     lab.remember(user_modes=own)
 
 

@@ -13,6 +13,7 @@ from misstep.data.attempts import Attempt, Outcome
 from misstep.data.blobs import digest, get_chain
 from misstep.data.errors import MisstepError
 from misstep.data.records import Action, Prompt
+from misstep.data.secrets import Secrets
 from misstep.injector.lab import Lab
 from misstep.injector.writing import Dropped, Site
 from misstep.models.replies import Reply
@@ -37,35 +38,44 @@ class Endpoint:
     request: list[Any] | None = None
     """The agent's own request, where this is the agent's endpoint."""
     blocking: bool = False
+    """A worker's event loop stands still until the writer is done, so it must wait for no other."""
 
     async def act(self, purpose: str, note: str) -> Action:
         """The agent's reply to its own request, with a note that enters no history."""
         assert self.request
-        return self._read(
-            purpose, await self._ask(purpose, self.codec.with_note(self.request, note))
-        )
+        apart, joined = (self.codec.with_note(self.request, note, joined=j) for j in (False, True))
+        return await self._first_accepted(purpose, "note", apart, joined)
 
     async def fill(self, purpose: str, prompt: Prompt, form: type[Form]) -> Form:
         """A validated structure. The prompt must describe it too: not all models take a schema."""
-        held = prompt.model_copy(update={"reply_schema": form.model_json_schema()})
-        reply = None
-        if self.model not in self.lab.schemaless:
-            reply = await self._ask(purpose, self.codec.write_request(held, self.request))
-        if not reply or reply.status in (400, 422):
-            reply = await self._ask(purpose, self.codec.write_request(prompt, self.request))
-            self.lab.schemaless.update([self.model] if reply.ok else [])
-        text = self._read(purpose, reply).text.rpartition("</think>")[2]
+        system, user = prompt.messages
+        in_one = user.model_copy(update={"text": f"{system.text}\n\n{user.text}"})
+        full, plain = (
+            self.codec.write_request(each, self.request)
+            for each in (prompt, Prompt(messages=(in_one,)))
+        )
+        said = await self._first_accepted(purpose, "form", full, plain)
+        text = said.text.rpartition("</think>")[2]
         try:
-            return form.model_validate_json(
-                text[text.find("{") : text.rfind("}") + 1], extra="ignore"
-            )
+            found = text[text.find("{") : text.rfind("}") + 1]
+            return form.model_validate_json(found, extra="ignore")
         except ValidationError:
             detail = f"The {purpose} is not the JSON that was asked for: {text.strip()[:200]!r}"
             raise Dropped(Outcome.UNWRITTEN, detail) from None
 
+    async def _first_accepted(self, purpose: str, kind: str, best: Body, plain: Body) -> Action:
+        """Endpoints differ in the roles and formats that they take, and only a refusal tells."""
+        fussy = self.model, kind
+        reply = None if fussy in self.lab.fussy else await self._ask(purpose, best)
+        if not reply or (reply.status in (400, 422) and plain != best):
+            reply = await self._ask(purpose, plain)
+            self.lab.fussy.update([fussy] if reply.ok else [])
+        return self._read(purpose, reply)
+
     async def _ask(self, purpose: str, request: Body) -> Reply:
         key = f"writer {purpose} {digest(json.dumps(request))}"
-        whole = self.lab.store.with_media(request)
+        # A tape has no secret in it, but a task may.
+        whole = self.lab.store.with_media(Secrets().hide(request))
         try:
             return await self.lab.broker.pay(
                 lambda: self.send(whole),
@@ -99,37 +109,31 @@ def named(lab: Lab, attempt: Attempt, route: Route) -> Endpoint:
 
 @asynccontextmanager
 async def agents_own(lab: Lab, attempt: Attempt, site: Site) -> AsyncIterator[Endpoint]:
-    """Only the program knows its endpoint and key, so the seed is replayed up to the call."""
+    """Only the program knows its endpoint and key, so a replay of the seed holds the call."""
     step = site.step
     request = get_chain(site.tape.blobs, step.request)
     if route := lab.broker.route:
         yield replace(named(lab, attempt, route), request=request)
         return
     job = lab.job(attempt, tape=site.tape, lend_at=step.index, grade=False, replayed_before=True)
-    # Cut short, a program that shares state would cost its process.
-    job = replace(job, timeout=job.timeout + RUN_SECONDS, stop_after_loan=not lab.workers.isolation)
-    replay = asyncio.ensure_future(lab.run(job))
+    replay = asyncio.ensure_future(lab.run(replace(job, timeout=job.timeout + RUN_SECONDS)))
     try:
         with lab.broker.loans.expecting(attempt.id) as offered:
-            await asyncio.wait([offered, replay], return_when=asyncio.FIRST_COMPLETED)  # type: ignore[type-var]
+            either: list[asyncio.Future[Any]] = [offered, replay]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
             if not offered.done():
                 halt = replay.result().halt
                 assert halt, "a replay that misses a step has drifted"
-                crowded = halt.outcome == Outcome.DRIFT and await lab.was_crowded(
-                    attempt, site.tape
-                )
-                raise Dropped(Outcome.SHARED_STATE if crowded else halt.outcome, halt.detail)
-            lent = offered.result()
-
-            async def send(body: Body) -> Reply:
-                return await lent.send(json.dumps(body))
-
-            codec = CODECS[step.wire]
+                if halt.outcome == Outcome.DRIFT and await lab.was_crowded(attempt, site.tape):
+                    raise Dropped(Outcome.SHARED_STATE, "")
+                raise Dropped(halt.outcome, halt.detail)
+            lent, codec = offered.result(), CODECS[step.wire]
             yield Endpoint(
-                lab, attempt.id, step.model, codec, send, None, request, lent.loan.blocking
+                lab, attempt.id, step.model, codec, lent.send, None, request, lent.loan.blocking
             )
     except asyncio.CancelledError:
         replay.cancel()
         raise
     finally:
+        # It runs on to its end, since a team that is cut short may be left broken for the next run.
         await asyncio.wait([replay])

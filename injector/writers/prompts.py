@@ -19,7 +19,6 @@ from misstep.injector.writing import Situation
 from misstep.taxonomy import Mode, Taxonomy
 
 NO_MISTAKE = "none"
-_MOST_IMAGES = 16
 _BRIEF, _FULL = 600, 6000
 _TEXTS: dict[str, str] = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
 
@@ -47,7 +46,7 @@ class Account(_Form):
 
 
 def for_designer(
-    situation: Situation, mode: Mode, taxonomy: Taxonomy, failed: Sequence[str]
+    situation: Situation, mode: Mode, taxonomy: Taxonomy, tried: Sequence[str]
 ) -> Prompt:
     task, seed = situation.task, situation.transcript
     shown = "\n".join(message.text for message in situation.prompt.messages)
@@ -71,13 +70,17 @@ def for_designer(
     lines += [f"For example: {mode.example}"] * bool(mode.example)
     lines += [f"How to make one: {mode.guidance}"] * bool(mode.guidance)
     lines += [f"It is not {n.code} ({n.name}): {n.description}" for n in taxonomy.neighbours(mode)]
-    if failed:
-        lines.append(f"These designs came to nothing, so try another: {_json(list(failed))}")
-    return _prompt(_TEXTS["designer"], situation, record, "\n".join(lines))
+    if tried:
+        lines.append(
+            f"These designs have been tried, so make a different one: {_json(list(tried))}"
+        )
+    return _prompt(
+        _TEXTS["designer"], situation, record, Proposal.model_json_schema(), "\n".join(lines)
+    )
 
 
 def note_to_agent(situation: Situation, design: Design, objection: str | None) -> str:
-    original = _json(_action(situation.turn.action))
+    original = situation.turn.action.render()
     note = Template(_TEXTS["note"]).substitute(original=original, flaw=design.flaw)
     return f"{note}\nYour last try was no use: {objection}" if objection else note
 
@@ -91,7 +94,9 @@ def for_checker(situation: Situation, action: Action, taxonomy: Taxonomy) -> Pro
         "sound_version": _action(situation.turn.action),
         "other_version": _action(action),
     }
-    return _prompt(Template(_TEXTS["checker"]).substitute(modes=modes), situation, record)
+    schema = Verdict.model_json_schema()
+    schema["properties"]["mode"]["enum"] = [*taxonomy.codes, NO_MISTAKE]
+    return _prompt(Template(_TEXTS["checker"]).substitute(modes=modes), situation, record, schema)
 
 
 def for_narrator(situation: Situation, mode: Mode, fork: Transcript) -> Prompt:
@@ -107,13 +112,15 @@ def for_narrator(situation: Situation, mode: Mode, fork: Transcript) -> Prompt:
         "after": [_turn(turn, _BRIEF) for turn in (*later[:8], *later[8:][-4:])],
         "ending": _clipped(fork.error or fork.answer or "no answer", _BRIEF),
     }
-    return _prompt(_TEXTS["narrator"], situation, record)
+    return _prompt(_TEXTS["narrator"], situation, record, Account.model_json_schema())
 
 
-def _prompt(system: str, situation: Situation, record: object, after: str = "") -> Prompt:
+def _prompt(
+    system: str, situation: Situation, record: object, schema: dict[str, JsonValue], after: str = ""
+) -> Prompt:
     text = f"{_json(record)}\n\n{after}".rstrip()
     user = Message(role="user", text=text, images=_images(situation))
-    return Prompt(messages=(Message(role="system", text=system), user))
+    return Prompt(messages=(Message(role="system", text=system), user), reply_schema=schema)
 
 
 def _scene(situation: Situation) -> dict[str, JsonValue]:
@@ -123,7 +130,7 @@ def _scene(situation: Situation) -> dict[str, JsonValue]:
             role=message.role,
             name=message.name,
             **_action(Action(text=message.text, tool_calls=message.tool_calls)),
-            attached_images=[images.index(i) + 1 for i in message.images if i in images],
+            attached_images=[images.index(i) + 1 for i in message.images],
         )
         for message in prompt.messages
     ]
@@ -137,7 +144,7 @@ def _scene(situation: Situation) -> dict[str, JsonValue]:
 
 def _images(situation: Situation) -> tuple[Image, ...]:
     found = (image for message in situation.prompt.messages for image in message.images)
-    return tuple(dict.fromkeys(found))[-_MOST_IMAGES:]
+    return tuple(dict.fromkeys(found))
 
 
 def _turn(turn: Turn, most: int) -> JsonValue:
