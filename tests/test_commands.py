@@ -56,7 +56,7 @@ def test_a_team_goes_in_and_a_benchmark_comes_out(model, tmp_path):
     seeds = {seed["id"]: seed for seed in rows(tmp_path / "run/seeds.jsonl")}
     traces = rows(tmp_path / "run/traces.jsonl")
     assert len(traces) == 20
-    assert {trace["label"]["mode"] for trace in traces} >= {"A.1", "R.1", "R.3", "V.2"}
+    assert {trace["label"]["mode"] for trace in traces} >= {"A.1", "A.2", "R.1", "V.2"}
     for trace in traces:
         at, steps = trace["label"]["step"], trace["transcript"]["steps"]
         seed_steps = seeds[trace["seed_id"]]["transcript"]["steps"]
