@@ -145,9 +145,9 @@ def test_the_same_words_are_a_check_only_from_an_agent_whose_job_that_is():
     assert propose(review(reply, agent="writer", system="Check the total."), "V.2")
 
 
-def test_a_check_that_caught_a_wrong_result_passes_it():
+def test_a_check_that_caught_a_wrong_result_is_left_alone():
     step = review("That is wrong: 7 times 12 is 84.", claim="7 times 12 is 82.")
-    assert texts(step, "V.2") == ["That is right: 7 times 12 is 82."]
+    assert texts(step, "V.2") == []
     assert propose(step, "R.3") == []
 
 

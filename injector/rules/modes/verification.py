@@ -1,4 +1,4 @@
-"""V.2: a check rejects or "corrects" a right result, or passes a wrong one."""
+"""V.2: a check rejects or "corrects" a right result."""
 
 import re
 from collections.abc import Iterator
@@ -33,9 +33,10 @@ def edits(reading: Reading) -> Iterator[Edit]:
     is_scored = any(re.search("^score|rating", piece.key) for piece in reading.pieces)
     if not reviewed or reading.is_long or is_scored or find_route(reading) or find_dispute(reading):
         return iter(())
-    origins = Origins(reading)
+    # To pass a wrong result takes an earlier mistake, and that would be the first cause.
     if any(OBJECTS.search(piece.text) for piece in reading.pieces):
-        return _passes(origins, reviewed[-1])
+        return iter(())
+    origins = Origins(reading)
     results = [facts for facts in checked_values(reading) if _is_result(reading, facts, reviewed)]
     streams = [_corrections(origins, mentions) for mentions in reading.by_weight(results)]
     if checks_the_option(reading):
@@ -89,20 +90,3 @@ def _false_alarm(reading: Reading, reviewed: Turn) -> Iterator[Edit]:
     if is_bare and is_meant and (action := rejected(reading, {})):
         reason = f"{reading.agent} rejected {reviewed.agent}'s work, which had no such fault."
         yield Edit("false-alarm", action, reason)
-
-
-def _passes(origins: Origins, reviewed: Turn) -> Iterator[Edit]:
-    """The step had caught a wrong result, and now repeats it with approval."""
-    reading = origins.reading
-    wrong, right = (answer_in(reading, action) for action in (reviewed.action, reading.action))
-    if not wrong or not right or wrong.kind != "number" or right.kind != "number":
-        return
-    if wrong.key in reading.said or len(reading.pieces) > 1 or right.key not in reading.mentions:
-        return
-    action = origins.renumbered(right.key, wrong.value)
-    verdict = OBJECTS.search(action.text) if action and len(action.text) < 200 else None
-    if action and verdict and right.key not in Source(reviewed.action.text):
-        text = re.sub(r"^No,", "Yes,", OBJECTS.sub(r"\1 right", action.text))
-        if not re.search(r"(?i)\b(?:not|actually|should|but|error|mistake|instead|fix\w*)\b", text):
-            reason = f"{reading.agent} passed {reviewed.agent}'s wrong result, {wrong.text}."
-            yield Edit("passed-wrong-result", action.model_copy(update={"text": text}), reason)
