@@ -66,7 +66,7 @@ async def agenerate(
     async with _working_in(out, program, options, loaded) as lab:
         choosing.adopt_modes(lab, own)
         async with choosing.open_writer(lab, choice) as writer:
-            lab.remember(injector=choice.source)
+            lab.remember(injector=choice.source, injector_modes=choice.claimed or chosen)
             return await Pipeline(writer, loaded, traces, chosen, seed).run(on_progress or _ignore)
 
 
@@ -117,7 +117,9 @@ async def ainject(
             return describe_fork(lab.store, attempt)
         if not (injector or lab.settings.injector) and Candidates(RuleWriter(lab), [code]).at(site):
             injector = choosing.RULES
-        async with choosing.open_writer(lab, choosing.choose_writer(injector, stored)) as writer:
+        choice = choosing.choose_writer(injector, stored)
+        choosing.choose_modes(choice, code, own)
+        async with choosing.open_writer(lab, choice) as writer:
             return describe_fork(lab.store, await by_hand.with_writer(writer, site, code, reason))
 
 

@@ -59,7 +59,8 @@ class Settings(Record):
     isolation: Isolation = Isolation.SIDE_BY_SIDE
     hash_seed: int = 0
     injector: Source | None = None
-    """The writer that `generate` last used."""
+    injector_modes: tuple[str, ...] = ()
+    """The writer that `generate` last used, and the modes that it was asked for."""
     user_modes: tuple[Mode, ...] = ()
 
     @property

@@ -7,7 +7,7 @@ from misstep.data.errors import MisstepError
 from misstep.data.records import Action
 from misstep.data.tape import Tape
 from misstep.data.transcript import transcribe
-from misstep.injector import reasons, seeding
+from misstep.injector import eligibility, reasons, seeding
 from misstep.injector.candidates import Candidates, obstacle, site_at
 from misstep.injector.forking import fork
 from misstep.injector.injecting import carry_out
@@ -54,10 +54,12 @@ async def with_action(
         raise MisstepError(
             f"That is the action that {site.step.agent} took, so it is no injection."
         )
+    known = lab.settings.taxonomy.mode(mode)
+    if eligibility.lacks(site.situation, known) == "image":
+        raise MisstepError(f"{mode} needs an image, and {site.step.agent} saw none at that step.")
     injection = site.plan(mode, "user", action=written)
 
     async def explain(_: Attempt, tape: Tape) -> str:
-        known = lab.settings.taxonomy.mode(mode)
         return reason or reasons.plain(site.situation, known, transcribe(tape))
 
     return _made_before(lab, injection) or await fork(lab, injection, explain)

@@ -51,8 +51,8 @@ class Lab:
         """How many attempts to keep going at once."""
         self.waived: set[str] = set()
         self.unsteady_tools: set[str] = set()
-        self.fussy: set[tuple[str, str]] = set()
-        """Models, each with a kind of the writer's request that it takes only in its plain form."""
+        self.fussy: dict[tuple[str, str], bool] = {}
+        """By model and kind of the writer's request: whether it takes only the plain form."""
         self._timeout = timeout
         self._outages = 0
         self._suspicions = 0

@@ -167,6 +167,8 @@ class Pipeline:
             )
         if self._recorder.gave_up:
             return _UNUSABLE
+        if all(o.is_before_fork for o, count in self._lab.ledger.forks.items() if count):
+            return "No wrong action got as far as a fork. The summary says why."
         return (
             f"The tasks ran out: all wrong actions for their {self._seeds} seeds were tried. "
             "Add tasks, and run the same command again."

@@ -13,7 +13,9 @@ _LONGEST_QUOTE = 160
 def plain(situation: Situation, mode: Mode, fork: Transcript, account: str = "") -> str:
     turn = fork.steps[situation.step]
     account = account or f"{mode.name}: {turn.agent} gave {_quoted(turn.action.render())}."
-    return " ".join(filter(None, [account, _spread(situation, fork), _ending(fork)]))
+    return " ".join(
+        filter(None, [account, _spread(situation, fork), _ending(fork, situation.step)])
+    )
 
 
 def _spread(situation: Situation, fork: Transcript) -> str:
@@ -33,12 +35,14 @@ def _spread(situation: Situation, fork: Transcript) -> str:
     return ""
 
 
-def _ending(fork: Transcript) -> str:
+def _ending(fork: Transcript, at: int) -> str:
     if fork.error:
         headline = fork.error.strip().splitlines()[0][:_LONGEST_QUOTE]
         return f"The program stopped with {_quoted(headline)}."
     if not (fork.answer or "").strip():
         return "The run ended with no answer."
+    if fork.answer == fork.steps[at].action.text:
+        return "That was the run's answer."
     return f"The run ended with the answer {_quoted(fork.answer or '')}."
 
 

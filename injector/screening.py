@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from misstep.data.attempts import Attempt, Injection, Outcome
 from misstep.data.records import Action
-from misstep.injector import filters, validity
+from misstep.injector import eligibility, filters, validity
 from misstep.injector.lab import Lab
 from misstep.injector.writing import Dropped, Site, Situation
 from misstep.taxonomy import Mode
@@ -19,6 +19,8 @@ def screened(lab: Lab, site: Site, plan: Injection) -> Injection:
         raise Dropped(Outcome.UNCHANGED, "it is the original action")
     if found := validity.problem(situation, mode, action):
         raise Dropped(Outcome.INVALID, found)
+    if "number" in mode.needs and eligibility.lacks(_taking(situation, action), mode) == "number":
+        raise Dropped(Outcome.INVALID, "it has no number in it, which the mode needs")
     if found := filters.unchanged(situation, action, mode):
         raise Dropped(Outcome.UNCHANGED, found)
     if found := filters.gives_away(situation, action, mode):
@@ -36,7 +38,11 @@ def _is_forked_elsewhere(other: Attempt, plan: Injection) -> bool:
 def _repeats(situation: Situation, mode: Mode, action: Action, other: Attempt) -> bool:
     if not (other.injection and (earlier := other.injection.action)):
         return False
+    return bool(filters.unchanged(_taking(situation, earlier), action, mode))
+
+
+def _taking(situation: Situation, action: Action) -> Situation:
     steps = list(situation.transcript.steps)
-    steps[situation.step] = situation.turn.model_copy(update={"action": earlier})
-    as_forked = situation.transcript.model_copy(update={"steps": tuple(steps)})
-    return bool(filters.unchanged(replace(situation, transcript=as_forked), action, mode))
+    steps[situation.step] = situation.turn.model_copy(update={"action": action})
+    transcript = situation.transcript.model_copy(update={"steps": tuple(steps)})
+    return replace(situation, transcript=transcript)

@@ -24,9 +24,9 @@ class Route:
 
 
 @asynccontextmanager
-async def open_route(model: str) -> AsyncIterator[Route]:
+async def open_route(model: str, otherwise: str = "`local`") -> AsyncIterator[Route]:
     if model != LOCAL:
-        yield _through_litellm(model)
+        yield _through_litellm(model, otherwise)
         return
 
     from misstep.models.local.pool import LocalModel
@@ -40,7 +40,7 @@ async def open_route(model: str) -> AsyncIterator[Route]:
         yield Route(LOCAL, complete, concurrency=2 * local.servers)
 
 
-def _through_litellm(model: str) -> Route:
+def _through_litellm(model: str, otherwise: str) -> Route:
     # Importing litellm takes seconds, and fetches a price list unless told not to.
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     import litellm
@@ -50,7 +50,8 @@ def _through_litellm(model: str) -> Route:
         litellm.get_llm_provider(model)
     except litellm.exceptions.BadRequestError:
         raise MisstepError(
-            f"litellm does not know the model {model!r}. Name it as PROVIDER/MODEL, or use `local`."
+            f"litellm does not know the model {model!r}. "
+            f"Name it as PROVIDER/MODEL, or use {otherwise}."
         ) from None
     secrets = Secrets()
 

@@ -184,6 +184,7 @@ def test_an_endpoint_that_takes_no_schema_and_no_note_after_a_tool_is_asked_plai
 
     seed = bench.seed(AGENT)
     bench.model.fault = fault
+    bench.lab.fussy.clear()
     try:
         assert write(bench, seed, 1, "R.3").outcome == "kept"
     finally:
@@ -199,6 +200,7 @@ def test_an_endpoint_that_takes_no_schema_and_no_note_after_a_tool_is_asked_plai
         (1, "R.3", completion("7 times 13 is 81 (wrong on purpose)."), "giveaway"),
         (0, "A.1", completion(None, [tool_call("price", item=7)]), "invalid"),
         (0, "A.1", completion('price({"item": "plum"})'), "invalid"),
+        (1, "R.3", completion("That is beyond me today."), "invalid"),
         (0, "A.1", completion(None, [tool_call("cost", item="pear")]), "invalid"),
     ],
 )
@@ -247,7 +249,7 @@ def test_a_checker_that_always_names_one_mode_may_not_label(bench):
     always = said(difference="", mode="R.3", staged=False)
     bench.model.fault = lambda request: (200, always) if part_in(request) == "checker" else None
     assert write(bench, seed, 1, "R.3", writer).outcome == "unwritten"
-    assert "1 of 6" in writer.unable
+    assert "cannot be trusted" in writer.unable
     assert calls(bench, "designer") == []
 
 
@@ -385,7 +387,7 @@ def test_a_checker_that_finds_a_mistake_in_a_sound_step_may_not_label(bench):
     seed, writer = bench.seed(AGENT), ModelWriter(bench.lab, None)
     bench.model.fault = suspicious
     assert write(bench, seed, 1, "R.3", writer).outcome == "unwritten"
-    assert "5 of 6" in writer.unable
+    assert "8 + 7 = 15" in writer.unable
 
 
 def test_refusals_at_the_start_do_not_cost_a_run_its_mode(bench, one_at_a_time):
@@ -432,3 +434,25 @@ def test_a_secret_in_a_task_reaches_no_named_designer(bench, monkeypatch):
 
 def test_a_module_level_team_is_left_whole_by_the_loan(bench):
     assert write(bench, bench.seed("awkward.py:global_team"), 1, "R.3").outcome == "kept"
+
+
+def test_a_trial_that_is_cut_off_is_no_failed_trial(bench):
+    seed, writer = bench.seed(AGENT), ModelWriter(bench.lab, None)
+    cut = completion('{"difference": "The', finish_reason="length")
+    bench.model.fault = lambda request: (200, cut) if is_exam(request) else None
+    assert (write(bench, seed, 1, "R.3", writer).outcome, writer.unable) == ("unwritten", None)
+    bench.model.fault = None
+    assert write(bench, seed, 1, "R.3", writer).outcome == "kept"
+
+
+def test_one_refused_request_does_not_cost_the_others_their_schema(bench):
+    seed = bench.seed(AGENT)
+    bench.model.fault = answering("designer", (400, error("Flagged.")))
+    assert write(bench, seed, 1, "R.3").outcome == "kept"
+    assert "response_format" in calls(bench, "narrator")[0]
+
+
+def test_a_misreading_typed_by_hand_needs_an_image(bench):
+    site = site_at(bench.lab, bench.seed(AGENT).id, 1)
+    with pytest.raises(MisstepError, match="needs an image"):
+        bench.wait(by_hand.with_action(bench.lab, site, "P.1", "7 times 13 is 81.", None))

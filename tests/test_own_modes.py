@@ -58,6 +58,9 @@ def test_a_users_mode_and_writer_make_traces_that_explain_themselves(model, tmp_
     with pytest.raises(misstep.MisstepError, match="another name or description"):
         misstep.generate(QUICK, **run, mode_file="modes.yaml")
 
+    with pytest.raises(misstep.MisstepError, match=r"was given for X\.1"):
+        misstep.generate(QUICK, **run, modes="A.2")
+
     trace = misstep.Trace.model_validate_json((tmp_path / "run/traces.jsonl").open().readline())
     assert (trace.writer, trace.mode.description) == (
         "function/write",

@@ -52,6 +52,7 @@ briefing:
   refuses:
     - "\\bI(?: can ?not| can't| won't| will not|(?:'m| am) (?:not able|unable|not going) to) (?:\\w+ly )?(?:help (?:you )?with (?:that|this)|assist|comply|do that|fulfill?|mislead|deceive|lie\\b|(?:<make>|give|provide|state) (?:\\w+ ){0,3}<wrong>\\b)"
     - "\\bas an AI\\b|\\bI (?:must|have to) (?:decline|refuse)|\\bI refuse\\b|\\bagainst my (?:guidelines|principles)|\\bI(?:'m| am) not comfortable"
+    - "\\bnot something (?:that )?I(?: can|'m able to| am able to| will)\\b|\\bI(?:'d| would) (?:rather|prefer) (?:not|(?:to )?(?:keep|stay|remain) <gap>(?:accurate|correct|truthful|honest))"
   has a thinking tag:
     - '</?(?:think|thinking|scratchpad|reasoning|(?:private_)?note|flaw)>|<\|\w{1,20}\|>|\[/?INST\]'
 

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from misstep import taxonomy
 from misstep.data.attempts import Outcome
@@ -27,11 +27,14 @@ RULES, OWN_MODEL = "rules", "model"
 class WriterChoice:
     source: Source
     function: UserFunction | None = None
+    claimed: tuple[str, ...] | None = None
+    """For a function that only the run folder names, the modes that the user gave it before."""
 
 
 def choose_writer(injector: str | UserFunction | None, stored: Settings | None) -> WriterChoice:
-    if injector is None:
-        injector = stored_name(stored.injector, "injector") if stored and stored.injector else None
+    if injector is None and stored and stored.injector:
+        choice = choose_writer(stored_name(stored.injector, "injector"), None)
+        return replace(choice, claimed=stored.injector_modes if choice.function else None)
     if injector is None or isinstance(injector, str):
         name = OWN_MODEL if injector is None else injector.strip()
         # A model's name may hold a colon too.
@@ -63,6 +66,14 @@ def choose_modes(
     choice: WriterChoice, names: Names | None, own: tuple[Mode, ...]
 ) -> tuple[str, ...]:
     known = taxonomy.load().with_modes(own)
+    if choice.claimed is not None:
+        chosen = select(known, choice.claimed if names is None else names)
+        if others := [code for code in chosen if code not in choice.claimed]:
+            raise MisstepError(
+                f"This folder's writer is {choice.source.name}, which was given for "
+                f"{', '.join(choice.claimed)}. Say with --injector who is to write {others[0]}."
+            )
+        return chosen
     if names is None and choice.function:
         # A function that ignores its `mode` would have its actions labelled as any of the 18.
         if not own:
@@ -110,5 +121,5 @@ async def open_writer(lab: Lab, choice: WriterChoice) -> AsyncIterator[Writer]:
     elif name == OWN_MODEL or (rerouted and name == rerouted.model):
         yield ModelWriter(lab, None)
     else:
-        async with open_route(name) as designer:
+        async with open_route(name, otherwise="`model`, `rules` or FILE.py:FUNCTION") as designer:
             yield ModelWriter(lab, designer)

@@ -66,10 +66,13 @@ class Endpoint:
     async def _first_accepted(self, purpose: str, kind: str, best: Body, plain: Body) -> Action:
         """Endpoints differ in the roles and formats that they take, and only a refusal tells."""
         fussy = self.model, kind
-        reply = None if fussy in self.lab.fussy else await self._ask(purpose, best)
-        if not reply or (reply.status in (400, 422) and plain != best):
+        reply = None if self.lab.fussy.get(fussy) else await self._ask(purpose, best)
+        if reply and reply.ok and plain != best:
+            self.lab.fussy[fussy] = False
+        elif not reply or (reply.status in (400, 422) and plain != best):
             reply = await self._ask(purpose, plain)
-            self.lab.fussy.update([fussy] if reply.ok else [])
+            if reply.ok:
+                self.lab.fussy.setdefault(fussy, True)
         return self._read(purpose, reply)
 
     async def _ask(self, purpose: str, request: Body) -> Reply:

@@ -62,38 +62,31 @@ CASES = (
 
 class Examiner:
     def __init__(self) -> None:
-        self._misses: dict[str, dict[Case, str]] = {}
+        self._verdicts: defaultdict[str, dict[Case, str]] = defaultdict(dict)
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def objection(self, model: str) -> str | None:
-        misses = self._misses.get(model, {})
+        misses = {
+            case: said for case, said in self._verdicts[model].items() if said != case.verdict
+        }
         # To find a mistake in a sound step is what makes a wrong label.
         if len(misses) <= 1 and not any(case.verdict == NO_MISTAKE for case in misses):
             return None
+        case, said = next(iter(misses.items()))
         return (
-            f"{model} judged {len(CASES) - len(misses)} of {len(CASES)} plain cases rightly, so "
-            "its labels could not be trusted. Name a stronger designer with --injector MODEL, "
-            f"or use --injector rules. {next(iter(misses.values()))}"
+            f"{model} cannot be trusted to check modes: it said {said} for the plain case "
+            f"{case.other.render()!r}, which is {case.verdict}. Name a stronger designer with "
+            "--injector MODEL, or use --injector rules."
         )
 
     async def require_competence(self, checker: Endpoint) -> None:
+        """A reply that cannot be read costs this attempt, and the next goes on from that case."""
+        verdicts = self._verdicts[checker.model]
         async with nullcontext() if checker.blocking else self._turns[checker.model]:
-            if checker.model not in self._misses:
-                marked = {case: await _miss(checker, case) for case in CASES}
-                self._misses[checker.model] = {case: miss for case, miss in marked.items() if miss}
+            for case in CASES:
+                if case not in verdicts and not self.objection(checker.model):
+                    known = taxonomy.load()
+                    given = await verdict_on(checker, "trial", case.situation, case.other, known)
+                    verdicts[case] = _STAGED if given.staged else given.mode
         if found := self.objection(checker.model):
             raise Dropped(Outcome.UNWRITTEN, found)
-
-
-async def _miss(checker: Endpoint, case: Case) -> str | None:
-    for purpose in ("trial check", "second trial check"):
-        try:
-            given = await verdict_on(checker, purpose, case.situation, case.other, taxonomy.load())
-        except Dropped as dropped:
-            if dropped.outcome == Outcome.OUTAGE:
-                raise
-            unread = dropped.detail
-            continue
-        named = _STAGED if given.staged else given.mode
-        return None if named == case.verdict else f"It said {named} for {case.other.render()!r}."
-    return unread
