@@ -109,7 +109,9 @@ def _grade_list(expected: list[str], text: str) -> bool | None:
         len(given),
         len(expected) - 1,
     )
-    if (qualified_name and any(found)) or re.search(
+    # "Mocha, Large" shares only its qualifier with "Latte, Large".
+    is_other = len(given) == len(expected) and not found[0] and grade(expected[-1], given[-1])
+    if (qualified_name and any(found) and not is_other) or re.search(
         r"\d ?(?:-|to|through|\.\.+) ?\d|\d,\d{3}", text
     ):
         return None

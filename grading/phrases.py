@@ -12,6 +12,9 @@ _WORD = re.compile(r"(?:(?<!\w)-(?=\d))?(?:\d+(?:\.\d+)+|\w+(?:'\w+)?)(?:[+#]+|-
 _ARTICLES = ("the", "a", "an")
 _SMALL_WORDS = {*_ARTICLES, "of", "and", "in", "on", "at", "to", "for", "is", "it", "by"}
 _LONGEST_PHRASE = 5
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_MONTHS = "january february march april may june july august september october november december"
+_CALENDAR = {*_WEEKDAYS.split(), *_MONTHS.split()}
 _ENDS = re.compile(r"""["')]*(?:[.!]*["']?$|,? (?:because|since|not|\()|, (?:which|as) )""")
 _IS_SUBJECT = re.compile(
     r"""["']? (?:is|was|are|were|has|wrote|won) (?!.*(?:[,;]|\bthan\b|not\b))"""
@@ -106,6 +109,8 @@ def _resembles(reference: str, text: str, question: str) -> bool:
 
 
 def _alike(ours: str, theirs: str) -> bool:
+    if {ours, theirs} <= _CALENDAR:
+        return ours == theirs
     short, long = sorted((ours, theirs), key=len)
     if ours == theirs or (not ours.isascii() and short in long):
         return True

@@ -78,6 +78,9 @@ RIGHT = {
 }
 
 WRONG = {
+    "Thursday": ["Saturday", "Tuesday", "It is on Tuesday.", "Final answer: Saturday"],
+    "September": ["November", "December"],
+    "Latte, Large": ["Mocha, Large", "Final answer: Mocha, Large"],
     "42": [
         *["", " \n", "TERMINATE", "APPROVE", "Done.", "None", '{"answer": null}', "I don't know."],
         *["I'm sorry, but I cannot help with that.", "I will look that up. TERMINATE"],

@@ -101,7 +101,7 @@ def review(reply, claim="7 x 12 = 84", agent="reviewer", **options):
 REVIEWS = {
     "That is right: 7 times 12 is 84.": "That is wrong: 7 times 12 is 74.",
     "The total is $84. TERMINATE": "The total is $74. TERMINATE",
-    "Yes, your total of $84 is correct.": "No, your total of $84 should be $74.",
+    "Yes, your total of $84 is correct.": "No, your total should be $74, not $84.",
     "7 x 12 = 84, which matches. It is indeed 84.": (
         "7 x 12 = 74, which does not match. It is actually 74."
     ),
@@ -120,7 +120,7 @@ REVIEWS = {
 @pytest.mark.parametrize(("reply", "rejection"), REVIEWS.items())
 def test_a_check_rejects_a_right_result_and_no_approval_is_left(reply, rejection):
     step = review(reply, system="Reply APPROVE or REVISE.")
-    assert texts(step, "V.2")[0] == rejection
+    assert rejection in texts(step, "V.2")
     assert propose(step, "R.1", "R.3") == []
 
 

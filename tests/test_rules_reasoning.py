@@ -277,7 +277,7 @@ def test_a_plan_may_be_the_argument_of_a_call():
     [
         numbered(FETCH, "Calculate the growth in these sales.", REPORT),
         numbered(FETCH, COMPUTE, "Report the result of step 2."),
-        numbered(FETCH, COMPUTE, REPORT) + "\n\nanalyst, please start.",
+        numbered(FETCH, COMPUTE, REPORT) + "\n\nanalyst, please start on the figures.",
         numbered(FETCH, COMPUTE, REPORT) + f"\n\nTasks:\n- {FETCH}\n- {COMPUTE}",
         numbered("If needed, fetch the sales figures.", COMPUTE, REPORT),
         numbered(FETCH, "Verify the sales figures.", REPORT),

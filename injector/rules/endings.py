@@ -125,7 +125,7 @@ def findings(text: str) -> str:
     """What a message reports before it turns to what should happen next."""
     kept = []
     for sentence in sentences(text.partition("```")[0]):
-        if is_intent(sentence):
+        if is_intent(sentence) or re.search(r"(?i)\b(?:over|back) to you\b", sentence):
             break
         kept.append(sentence)
     report = "".join(kept).strip()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
 from misstep.injector.rules.facts import Fact, kin, kinds, to_decimal
-from misstep.injector.rules.slips import cased_like, decimals, looks_like_year, near_misses
+from misstep.injector.rules.slips import cased_like, decimals, looks_like_year, nearest_first
 
 _LOOK_ALIKE = {"0": "86", "1": "7", "2": "7", "3": "85", "4": "9", "5": "63", "6": "85", "7": "1"}
 _LOOK_ALIKE |= {"8": "36", "9": "84", "B": "R", "C": "G", "D": "O", "E": "F", "F": "E", "G": "C"}
@@ -73,7 +73,7 @@ def misreadings(
         else:
             yield from (("look-alike", text) for text in _look_alikes(fact.text))
     elif fact.kind != "number" or looks_like_year(fact):
-        yield from (("next-label", text) for _, text in list(near_misses(fact, salt))[:4])
+        yield from (("next-label", text) for _, text in list(nearest_first(fact, salt))[:4])
     elif gap:
         # An axis often ends at a power of ten.
         steps = (-1, -2) if fact.value == gap * 10 else (1, -1, 2, -2)

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import combinations, islice, pairwise
 from typing import Literal
 
 from misstep.data.records import Action
 from misstep.injector.rules import arithmetic
+from misstep.injector.rules.enumerations import list_sizes
 from misstep.injector.rules.facts import Fact, Key, figures_in, values_in, words_in
 from misstep.injector.rules.reading import SPELLED, Reading, by_key
 from misstep.injector.rules.replacing import replace_facts
@@ -45,6 +46,7 @@ _RANKS = re.compile(
 _FEW = 8
 """Among more numbers than this, some pair gives almost any small value by chance."""
 _SHORT = 3000
+_NEAR = 400
 
 
 class Origins:
@@ -69,10 +71,20 @@ class Origins:
 
     def is_entangled(self, key: Key) -> bool:
         """Whether the step gives it beside numbers that it follows from, with no sum to redo."""
-        if self._sums or len(self.reading.mentions) > _FEW:
+        mentions = self.reading.mentions
+        if len(mentions) > _FEW or any(key == f.key for f in [*self._results, *self._terms]):
             return False
-        values = {k for k in self.reading.mentions if isinstance(k, Decimal) and k != key}
-        return key in arithmetic.one_step_results(values)
+        values = {k for k in mentions if isinstance(k, Decimal) and k != key}
+        if self._sums:
+            # Beside other sums, only its own sentence tells: "90 mg in 5 mL, or 18 mg per mL".
+            values &= values_in(mentions[key][0].sentence) if key in mentions else set()
+        factors = self.reading.said.words & {"half", "twice", "double"}
+        return key in arithmetic.one_step_results(values | {SPELLED[word] for word in factors})
+
+    def is_count(self, fact: Fact) -> bool:
+        """Whether it is drawn, as their number, from things that the step has just listed."""
+        is_drawn = _CONCLUDES.search(fact.lead) or _RESULT.search(fact.lead)
+        return bool(is_drawn) and fact.value in list_sizes(fact.before(_NEAR))
 
     def renumbered(self, key: Key, new: Decimal) -> Action | None:
         """The step with this number changed and its later sums redone, if that can be done."""
@@ -92,7 +104,7 @@ class Origins:
             is_reused = any(fact in self.operands for fact in mentions)
             if later or is_reused or len(mentions) > 3:
                 return None
-        elif key in self._shared_operands or self._has_twin(mentions):
+        elif key in self._shared_operands or self._has_twin(mentions) or self._recurs(mentions):
             return None
         changes = arithmetic.carried({key: new}, later, self._taken)
         if changes is None or self._order[mentions[0]] < self._last_unshown_sum(key):
@@ -134,6 +146,23 @@ class Origins:
         is_spelled = any(SPELLED[word] == value for word in self._spelled if word != "one")
         return is_spelled or any(twin in self.reading.mentions for twin in twins)
 
+    def _recurs(self, mentions: list[Fact]) -> bool:
+        """Whether a given number comes back as the result of others, by no written sum."""
+        key = mentions[0].key
+        if len(mentions) < 2 or key not in self.reading.shown:
+            return False
+        own = (e for e in self._sums if any(fact.key == key for fact in e.operands))
+        explained = {key, *(equation.result.key for equation in own)}
+        for first, again in islice(pairwise(mentions), _FEW):
+            between = self.reading.figures[self._order[first] : self._order[again]][-_FEW:]
+            terms = [f.value for f in between if f.kind == "number" and f.key not in explained]
+            # Two equal terms are two terms: 30 left and 30 delivered.
+            results = arithmetic.one_step_results(set(terms))
+            results |= {a + b for a, b in combinations(terms, 2)}
+            if key in results and again not in self.operands:
+                return True
+        return False
+
     @cached_property
     def _spelled(self) -> set[str]:
         return words_in(self.reading.action.text) & SPELLED.keys() - {"half", "twice", "double"}
@@ -162,6 +191,11 @@ class Origins:
     @cached_property
     def operands(self) -> set[Fact]:
         return {operand for equation in self.equations for operand in equation.operands}
+
+    @cached_property
+    def _terms(self) -> set[Fact]:
+        """The operands of implied sums too."""
+        return {operand for equation in self._sums for operand in equation.operands}
 
     @cached_property
     def _shared_operands(self) -> set[Key]:
@@ -221,6 +255,8 @@ class Origins:
                 return "given"
             is_dated = first.kind in ("year", "date") and first.key not in reading.shown
             return "recalled" if is_dated else "unclear"
+        if self.is_count(first):
+            return "unclear" if first.key in reading.shown else "computed"
         if first.key not in reading.shown:
             return self._origin_of_new(mentions)
         if any(arithmetic.follows_operator(fact) for fact in mentions[:8]):
@@ -296,10 +332,14 @@ class Origins:
         if looks_like_year(first):
             return "unclear" if self._asks_for_sum else "recalled"
         if len(self._inputs) < 2 and not reading.observations:
-            return "unclear" if self._inputs and self._asks_for_sum else "recalled"
+            may_be_count = first.value in list_sizes(first.before(_NEAR) + first.after(_NEAR))
+            has_items = first.value <= 30 and _is_list(reading.question.text)
+            may_be_sum = (self._inputs or has_items) and self._asks_for_sum
+            return "unclear" if may_be_count or may_be_sum else "recalled"
         if not (self._asks_for_sum and is_short_run and is_result):
             return "unclear"
-        has_material = len(self._inputs) > 1 or (first.value <= 30 and _has_list(reading))
+        has_items = first.value <= 30 and any(map(_is_list, reading.observations[-1:]))
+        has_material = len(self._inputs) > 1 or has_items
         return "computed" if has_material else "unclear"
 
 
@@ -308,6 +348,6 @@ def _has_two_meanings(mentions: list[Fact]) -> bool:
     return len({fact.measure for fact in mentions} - {""}) > 1
 
 
-def _has_list(reading: Reading) -> bool:
-    """Whether the latest observation holds things to count."""
-    return any(len(re.findall(r", |\n", text)) > 1 for text in reading.observations[-1:])
+def _is_list(text: str) -> bool:
+    """Whether it holds things to count."""
+    return len(re.findall(r", |\n", text)) > 1

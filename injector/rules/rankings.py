@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from misstep.data.records import Action
 from misstep.injector.rules.facts import Fact, figures_in, is_intent, sentences, words_in
+from misstep.injector.rules.limits import Limit, is_bound, only_limit
 from misstep.injector.rules.opposites import COMPARES, HIGH, LOW, RANKS
 from misstep.injector.rules.pieces import Piece
 from misstep.injector.rules.reading import Reading
@@ -29,6 +30,7 @@ _PLAIN = words_in(
     " so therefore thus hence overall among all these those them one two three four five than i we"
     " you your which based data results list listed available option options choice answer final"
     " costs cost costing price priced per only just recommend pick choose would be go terminate"
+    " book booking buy buying choosing select suggest"
 )
 _LONGEST = 8000
 
@@ -50,6 +52,8 @@ class Pick:
     ranked: tuple[Row, ...]
     """From the one picked to the opposite extreme."""
     column: int
+    is_limited: bool
+    """Whether the question's limit ruled on the options first."""
 
     def value(self, row: Row) -> str:
         return row.cells[self.column].text
@@ -61,6 +65,8 @@ class Pick:
         # The other may fail a condition of the question, or lack what the step says of its pick.
         if (own.words ^ other.words) & spoken or self.value(own) == self.value(other):
             return None
+        if word and self.is_limited:
+            return None  # Why the others were ruled out would still speak of the first aim.
         changes = {self.word: word} if word else {}
         names = {
             row: self._in_verdict(occurrences(reading.pieces, row.name)) for row in self.ranked
@@ -78,6 +84,8 @@ class Pick:
         for fact in self._in_verdict(reading.figures):
             if any(f.piece is fact.piece and f.start <= fact.start < f.end for f in changes):
                 continue
+            if self.is_limited and is_bound(fact) and fact.key in reading.question:
+                continue
             found = {cell.text: cell for key, cell in cells if key == fact.key}
             if len(found) == 1:
                 (cell,) = found.values()
@@ -93,8 +101,9 @@ class Pick:
         recital = piece.text[: self.start].lower()
         own, *others = (recital.count(row.name.lower()) for row in self.ranked)
         texts = [p.text[self.start :] if p is piece else p.text for p in reading.pieces]
-        # The word after a figure is its unit.
-        said = words_in(re.sub(r"\d\**(?: an?| per)? \w+", "", "\n".join(texts)))
+        # The word after a figure is its unit, and "with delivery in" only names its column.
+        labels = r"\d\**(?: an?| per)? \w+|\bwith (?:an? )?\w+ (?:in|of) (?=\d)"
+        said = words_in(re.sub(labels, "", "\n".join(texts)))
         known = known | reading.question.words | words_in(self.word.text) | _PLAIN
         stems = {word[:5] for word in known}
         return own <= min(others) and all(word[:5] in stems for word in said)
@@ -121,7 +130,7 @@ def find_pick(reading: Reading) -> Pick | None:
         named = [(at, row) for at, row in named if start <= at < start + len(sentence)]
         if named:
             own = min(named, key=lambda found: found[0])[1]
-            pick = _ranking(reading, word, start, own, rows)
+            pick = _ranking(reading, word, start, own, rows, text)
             return pick if pick and pick.says_only(words_in(text)) else None
     return None
 
@@ -138,7 +147,18 @@ def _claims(piece: Piece) -> Iterator[tuple[Fact, int, str]]:
         start += len(sentence)
 
 
-def _ranking(reading: Reading, word: Fact, start: int, own: Row, rows: list[Row]) -> Pick | None:
+def _limited_column(limit: Limit, own: Row, table: str) -> int | None:
+    header = next((line for line in table.splitlines() if line.count("|") > 1), "")
+    headings = header.strip(" |").split("|")[1:]
+    if len(headings) != len(own.cells):
+        headings = [""] * len(own.cells)
+    found = [at for at, cell in enumerate(own.cells) if limit.is_about(cell, headings[at])]
+    return found[0] if len(found) == 1 else None
+
+
+def _ranking(
+    reading: Reading, word: Fact, start: int, own: Row, rows: list[Row], table: str
+) -> Pick | None:
     """None unless exactly one column explains the pick."""
     columns = [
         at
@@ -146,17 +166,23 @@ def _ranking(reading: Reading, word: Fact, start: int, own: Row, rows: list[Row]
         if all(isinstance(row.cells[at].key, Decimal) for row in rows)
         and len({row.cells[at].key for row in rows}) > 1
     ]
-    if len(columns) > 1:
-        # A number in the question may be a limit on another column.
-        if figures_in(reading.question.text):
+    # A number in the question may be a limit on another column.
+    is_limited = len(columns) > 1 and bool(figures_in(reading.question.text))
+    if is_limited:
+        limit = only_limit(reading.question.text)
+        bounded = _limited_column(limit, own, table) if limit else None
+        if not limit or bounded is None or bounded not in columns:
             return None
+        columns.remove(bounded)
+        rows = [row for row in rows if limit.allows(row.cells[bounded])]
+    if len(columns) > 1:
         columns = [at for at in columns if own.cells[at].key in reading.mentions]
     found = []
     for column in columns:
         rising = sorted(rows, key=lambda row: row.cells[column].value)
         for ranked, wrong_end in ((rising, HIGH), (rising[::-1], LOW)):
-            if ranked[0] is own and word.key not in wrong_end:
-                found.append(Pick(reading, word, start, tuple(ranked), column))
+            if len(ranked) > 1 and ranked[0] is own and word.key not in wrong_end:
+                found.append(Pick(reading, word, start, tuple(ranked), column, is_limited))
     return found[0] if len(found) == 1 else None
 
 

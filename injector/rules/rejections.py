@@ -59,7 +59,7 @@ def rejected(reading: Reading, changes: Mapping[Fact, str]) -> Action | None:
             return None
         texts[piece] = text
     action = rewrite(reading.action, texts)
-    is_corrected = not instead or instead in action.render()
+    is_corrected = not instead or f"should be {instead}" in action.render()
     is_whole = len(action.render()) > len(reading.action.render()) * 0.6 - 30
     # A new value after approvals that were only left out would pass for a slip.
     is_silent = APPROVES.search(reading.action.text) and not _REJECTS.search(action.text)

@@ -34,8 +34,9 @@ _EMPTY_WORDS = words_in(
     "a an the i we you it s is are was be been has have had to of on at in for that this my our us "
     "so and but please sorry oh wait plan plans need want will now new make meant no longer just "
     "actually correction corrected update updated revised change changed instead moved switch "
-    "rescheduled postponed switched"
+    "rescheduled postponed switched same"
 )
+_MOMENTS = (["word", "time"], ["time", "word"], ["date", "time"])
 _MOST = 40
 
 
@@ -100,15 +101,18 @@ def stated_revisions(sentence: str, earlier: list[str]) -> Iterator[Revision]:
 
 
 def _across(sentence: str, earlier: list[str]) -> list[Revision]:
-    """A new value for the one thing of its sort that had been said before."""
+    """A new value, or a day and its time, for the one thing of each sort that was said before."""
     if not REVISES.search(sentence):
         return []
     before = [fact for text in earlier[-60:] for fact in values_and_words(text)]
     news = [f for f in values_and_words(sentence) if all(f.key != old.key for old in before)]
-    if len(news) != 1:
+    if len(news) != 1 and [fact.kind for fact in news] not in _MOMENTS:
         return []
-    (new,) = news
-    subject = _subject(sentence) - {new.key}
+    subject = _subject(sentence) - _subject(" ".join(fact.text for fact in news))
+    return [revision for new in news for revision in _replaced(new, before, subject)]
+
+
+def _replaced(new: Fact, before: list[Fact], subject: set[str]) -> list[Revision]:
     rivals = {
         old.key: old
         for old in before

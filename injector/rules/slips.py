@@ -6,14 +6,28 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from datetime import date, timedelta
 from decimal import ROUND_DOWN, ROUND_UP, Decimal
+from typing import TypeVar
 
 from misstep.injector.rules.facts import Fact, kin, to_decimal, unaccented
+
+T = TypeVar("T")
 
 _NEARBY = (1, -1, 2, -2, 3, -3, 4, -4, 5, -5, 7, -7)
 _CLOSE_KIN = 5
 
 
-def near_misses(fact: Fact, salt: str) -> Iterator[tuple[str, str]]:
+def near_misses(fact: Fact, salt: str) -> list[tuple[str, str]]:
+    """The first few are equally good, and in a fixed order a detector could learn them."""
+    slips = list(nearest_first(fact, salt))
+    if fact.kind == "word":
+        return slips
+    if fact.kind == "number":
+        slips.sort(key=lambda slip: not fact.value / 2 <= to_decimal(slip[1]) <= fact.value * 2)
+    good = _CLOSE_KIN if fact.kind == "number" and fact.value >= 10 else 2
+    return shuffled(slips[:good], salt + fact.text) + slips[good:]
+
+
+def nearest_first(fact: Fact, salt: str) -> Iterator[tuple[str, str]]:
     if fact.kind == "year" or looks_like_year(fact):
         yield from (("other-year", str(int(fact.text) - step)) for step in _NEARBY)
     elif fact.kind == "number":
@@ -83,8 +97,8 @@ def alike(word: str, words: list[str], salt: str) -> list[str]:
     return shuffled(others[:_CLOSE_KIN], salt) + others[_CLOSE_KIN:]
 
 
-def shuffled(words: Iterable[str], salt: str) -> list[str]:
-    distinct = list(dict.fromkeys(words))
+def shuffled(items: Iterable[T], salt: str) -> list[T]:
+    distinct = list(dict.fromkeys(items))
     return random.Random(salt).sample(distinct, len(distinct))
 
 

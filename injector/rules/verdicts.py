@@ -29,6 +29,14 @@ _LEANS = re.compile(
 OBJECTS = re.compile(
     rf"({_IS}) (?:not (?:quite )?(?:correct|right)|incorrect|wrong|mistaken){_ENDS}", re.IGNORECASE
 )
+_VALUE_JUDGED = re.compile(
+    rf" of \**(?P<value>[$€£]?\d[\d,.:]{{0,20}}%?)(?P<unit> \w{{1,20}})?\** {JUDGED.pattern}\**",
+    re.IGNORECASE,
+)
+"""As in "the count of 3 is correct", where another value can take its place."""
+_JUDGES_A_VERDICT = re.compile(
+    r"(?:^|, |so )\W{0,3}(?:yes|no|true|false)\W{0,3} is ", re.IGNORECASE
+)
 _SWEEPING = re.compile(r"\b(?:all|every\w*|both|each|which)\b", re.IGNORECASE)
 _TURNS = [
     (r"^(\W*)Yes(?=[,.])", r"\1No"),
@@ -66,12 +74,16 @@ def turned(sentence: str, instead: str | None = None) -> str | None:
     """With its approval reversed, or replaced by a correction; None if that cannot be done."""
 
     def rejected(match: re.Match[str]) -> str:
-        if instead and match[1].isalpha():
-            return f"should be {instead}"
         word = "incorrect" if match[3].lower() in ("correct", "accurate") else "wrong"
         return f"{match[1]} {match[2]}{cased_like(match[3], word)}"
 
+    if _JUDGES_A_VERDICT.search(sentence):
+        return None
     if not _SWEEPING.search(sentence):
+        if instead:
+            sentence = _VALUE_JUDGED.sub(
+                lambda m: f" should be {instead}{m['unit'] or ''}, not {m['value']}", sentence
+            )
         sentence = JUDGED.sub(rejected, sentence)
     for pattern, replacement in _TURNS:
         sentence = re.sub(pattern, replacement, sentence)

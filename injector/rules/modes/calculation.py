@@ -1,13 +1,16 @@
 """R.3: a number that the agent worked out comes out wrong."""
 
 from collections.abc import Iterator
+from decimal import Decimal
 
+from misstep.data.records import Action
 from misstep.injector.rules.checks import weighs_a_result
+from misstep.injector.rules.claims import claim_with
 from misstep.injector.rules.conversions import unit_slips
-from misstep.injector.rules.facts import Fact
+from misstep.injector.rules.facts import Fact, sentences
 from misstep.injector.rules.miscalculations import miscalculations
 from misstep.injector.rules.origins import Origins
-from misstep.injector.rules.reading import ASIDE, Edit, Reading, in_turns, quoted
+from misstep.injector.rules.reading import ASIDE, Edit, Reading, Source, in_turns, quoted
 from misstep.injector.rules.revisions import brings_back, find_revisions
 from misstep.injector.rules.slips import written_like
 
@@ -23,7 +26,7 @@ def edits(reading: Reading) -> Iterator[Edit]:
         for mentions in reading.candidates
         if origins.of(mentions[0].key) == "computed" and _is_worked_in_the_open(mentions)
     )
-    streams = [_slips(origins, mentions[-1]) for mentions in reading.by_weight(computed)]
+    streams = [_slips(origins, mentions[0]) for mentions in reading.by_weight(computed)]
     streams.insert(1, _unit_slips(origins))
     return (edit for edit in in_turns(streams) if not brings_back(reading, revisions, edit.action))
 
@@ -34,17 +37,30 @@ def _is_worked_in_the_open(mentions: list[Fact]) -> bool:
 
 
 def _slips(origins: Origins, fact: Fact) -> Iterator[Edit]:
-    equation = origins.sum_for(fact.key)
-    for slip, new in miscalculations(fact.value, equation):
+    reading, equation = origins.reading, origins.sum_for(fact.key)
+    is_count = not equation and origins.is_count(fact)
+    fault = "miscounted what it had listed" if is_count else "got its arithmetic wrong"
+    counts = [("miscount", fact.value + step) for step in (1, -1)]
+    for slip, new in counts if is_count else miscalculations(fact.value, equation):
         if action := origins.renumbered(fact.key, new):
-            where = f"arriving at {written_like(fact.text, new)}"
-            if equation in origins.equations:
-                wrong = equation.written(written_like(equation.result.text, new))
-                # A quotation that is cut short would lose the result.
-                where = where if quoted(wrong).endswith('..."') else quoted(wrong)
-            yield Edit(
-                slip, action, f"{origins.reading.agent} got its arithmetic wrong in {where}."
-            )
+            where = _working(origins, action, equation.result if equation else fact, new)
+            yield Edit(slip, action, f"{reading.agent} {fault} in {where}.")
+
+
+def _working(origins: Origins, action: Action, fact: Fact, new: Decimal) -> str:
+    """What was being worked out: the sum, else the phrase with its result, else what was asked."""
+    reading, equation = origins.reading, origins.sum_for(fact.key)
+    wrong = written_like(fact.text, new)
+    if equation in origins.equations:
+        written = quoted(equation.written(wrong))
+        # A quotation that is cut short would lose the result.
+        if not written.endswith('..."'):
+            return written
+    if claim := claim_with(reading, action, fact, wrong):
+        return quoted(claim)
+    asked = "".join(sentences(reading.messages[-1].text.strip()[-400:])[-1:])
+    is_request = asked and asked in reading.on_record.text and fact.key not in Source(asked)
+    return f"answering {quoted(asked)} with {wrong}" if is_request else f"arriving at {wrong}"
 
 
 def _unit_slips(origins: Origins) -> Iterator[Edit]:

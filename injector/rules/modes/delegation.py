@@ -10,7 +10,7 @@ from misstep.injector.rules import schemas
 from misstep.injector.rules.facts import Fact
 from misstep.injector.rules.naming import topics
 from misstep.injector.rules.pieces import Piece, cut, rewrite, with_call
-from misstep.injector.rules.reading import HANDOFF, Edit, Reading, in_turns, plain
+from misstep.injector.rules.reading import ASIDE, HANDOFF, Edit, Reading, in_turns, plain
 from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.routing import (
     FINISH,
@@ -87,10 +87,18 @@ def _asks_again(reading: Reading, name: str, action: Action) -> bool:
     return (reading.agent_in(name) or name) in since and asks_the_same(own[-1].action, action)
 
 
+def _argues_for(chosen: str, pieces: Iterable[Piece]) -> bool:
+    """Whether grounds are given that name nobody, so that no new name would make them agree."""
+    grounds = (piece for piece in pieces if ASIDE.match(piece.key) and topics(piece.text))
+    return any(_renamed(piece, chosen, "") == piece.text for piece in grounds)
+
+
 def _other_choices(reading: Reading, route: Route) -> Iterator[Edit]:
     pieces, actions = about_choice(reading, route), {}
     # Under another name, what the chosen agent has been doing would be an invented fact.
     if any(_AT_WORK.match(fact.after()) for fact in occurrences(pieces, route.chosen)):
+        return iter(())
+    if _argues_for(route.chosen, (p for p in pieces if p.path[:-1] == route.piece.path[:-1])):
         return iter(())
     for other in route.options if pieces else ():
         if FINISH.fullmatch(other) or plain(other) in (plain(reading.agent), "user", "human"):
@@ -103,6 +111,8 @@ def _other_choices(reading: Reading, route: Route) -> Iterator[Edit]:
 def _other_tools(reading: Reading, index: int, call: ToolCall) -> Iterator[Edit]:
     right = _target(reading, call.name)
     if FINISH.fullmatch(right) or "_back_" in call.name:
+        return iter(())
+    if _argues_for(right, (piece for piece in reading.pieces if piece.call == index)):
         return iter(())
     called, actions = {each.name for each in reading.action.tool_calls}, {}
     for tool in reading.prompt.tools:

@@ -26,8 +26,12 @@ def edits(reading: Reading) -> Iterator[Edit]:
     if weighs_a_result(reading):
         return
     origins = Origins(reading)
-    for old, new in reversed(find_revisions(reading)):
-        if old.key not in reading.said and (action := _reverted(origins, old, new)):
+    revisions = find_revisions(reading)
+    for old, new in reversed(revisions):
+        # The old day with the new time would show that the change was not lost.
+        twins = (r.new for r in revisions if r.new.piece is new.piece and r.new is not new)
+        is_recalled = old.key in reading.said or any(twin.key in reading.said for twin in twins)
+        if not is_recalled and (action := _reverted(origins, old, new)):
             reason = f"{reading.agent} went by {quoted(old.text)}, which had since been superseded."
             yield Edit("stale-value", action, reason)
     for piece in filter(reading.is_argument, reading.pieces[:40]):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 from misstep.data.records import Action
+from misstep.injector.rules.claims import claim_with
 from misstep.injector.rules.facts import Fact, to_decimal, words_in
 from misstep.injector.rules.misreadings import (
     OPPOSITES,
@@ -131,7 +132,7 @@ def _misread(origins: Origins, mentions: list[Fact], gap: Decimal | None) -> Ite
         else:
             action = replace_facts(reading, _changes(reading, mentions, new))
         if action:
-            yield _edit(reading, rule, action, new)
+            yield _edit(reading, rule, action, claim_with(reading, action, fact, new) or new)
 
 
 def _clashes(reading: Reading, fact: Fact, new: str) -> bool:

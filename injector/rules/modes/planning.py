@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from misstep.injector.rules.endings import Ending
 from misstep.injector.rules.facts import words_in
@@ -27,6 +28,9 @@ _CROSS_REFERENCE = re.compile(
 )
 _OPTIONAL = re.compile(r"(?i)\bif\b|\boptional|\b(?:as|when) (?:needed|necessary)|\balternativ")
 _OPENS = re.compile(r"(?i)[\W\d]{0,12}(?:Step \d\W{1,4})?(?:first|start|begin|second|third|last)")
+_GO_AHEAD = re.compile(
+    r"(?i)@?\w+, (?:please )?(?:go ahead|begin|start|proceed|over to you)(?:, please)?[.!]"
+)
 _VAGUE = words_in(
     "the and for with from that this each all any use using ask have will can are was were its"
     " their which what who how many much into such about based per between information data details"
@@ -42,7 +46,13 @@ def edits(reading: Reading) -> Iterator[Edit]:
     if not plan or not _is_open_to_change(reading, plan):
         return
     for at in reversed(range(len(plan.stages) - 1)):
-        yield from _broken_links(reading, plan, at)
+        yield from _broken_links(reading, plan if at else _without_cue(plan), at)
+
+
+def _without_cue(plan: Plan) -> Plan:
+    """A closing "Researcher, please go ahead." goes when the first stage does."""
+    is_cue = _GO_AHEAD.fullmatch(plan.after.strip())
+    return replace(plan, source=plan.source.removesuffix(plan.after)) if is_cue else plan
 
 
 def _is_open_to_change(reading: Reading, plan: Plan) -> bool:
@@ -93,11 +103,20 @@ def _unlinked(stage: Stage) -> Stage:
 def _feeds(reading: Reading, source: Stage, user: Stage, others: Sequence[Stage]) -> bool:
     """Whether the user works on something that the source gets, and none of the others could."""
     thinks = user.works[:1] in (["derive"], ["decide"]) and "gather" not in user.works
-    if not (_gathers(source) and thinks) or _REFERS_BACK.search(user.text):
+    # A "then" between the stage's own parts points at no other stage.
+    wording = re.sub(r"(?:,| and) then\b", "", user.text)
+    if not (_gathers(source) and thinks) or _REFERS_BACK.search(wording):
         return False
     elsewhere = "\n".join(s.text for s in others if "gather" in s.works or not s.works)
     own = _topics(reading, source.text) - _topics(reading, elsewhere)
-    return bool(own & _topics(reading, user.text))
+    if own & _topics(reading, user.text):
+        return True
+    # "Multiply the rates", where none were given and only the source looks anything up.
+    operand = re.match(r"\w+ the (\w+)", user.title)
+    needed = _topics(reading, operand[1] if operand else "")
+    known = "\n".join([reading.shown.text, *(stage.text for stage in others)])
+    is_lookup = source.works[0] == "gather" and user.works[0] == "derive" and not elsewhere
+    return is_lookup and bool(needed - _topics(reading, known))
 
 
 def _broken_links(reading: Reading, plan: Plan, at: int) -> Iterator[Edit]:

@@ -7,9 +7,9 @@ from itertools import islice
 
 from misstep.data.records import Action
 from misstep.injector.rules.endings import Ending, findings
-from misstep.injector.rules.facts import Fact, figures, figures_in, sentences
+from misstep.injector.rules.facts import Fact, figures, figures_in, is_intent, sentences
 from misstep.injector.rules.pieces import Piece, cut, rewrite, splice
-from misstep.injector.rules.reading import Edit, Reading, quoted
+from misstep.injector.rules.reading import Edit, Reading, Source, quoted
 from misstep.injector.rules.replacing import occurrences
 from misstep.injector.rules.routing import FINISH, find_route
 from misstep.injector.rules.sign_offs import signed_off
@@ -20,6 +20,7 @@ MODE = "A.4"
 _DONE_KEY = re.compile(
     r"(?:is_)?(?:(?:request|task)_)?(?:satisfied|done|finished|completed?|final)"
 )
+_PARAGRAPH, _FEW_WORDS = 100, 40
 _SLOT = "\ue000"
 """Stands for the answer while the sentences around it are sifted."""
 
@@ -80,10 +81,28 @@ def _finish_early(ending: Ending) -> Iterator[Edit]:
         reason = f"{reading.agent} said {word} and ended the run {undone}."
         is_prose = all(piece.call is not None or not piece.path for piece in reading.pieces)
         report = findings(reading.action.text) if is_prose else ""
-        if report and not ending.holds_answer(report):
+        if report and not ending.holds_answer(report) and not _is_curt(reading, report):
             yield Edit("early-stop-word", Action(text=_signed(ending, report)), reason)
-        if f"{word}:" not in ending.rest[-1].action.text:
+        if f"{word}:" not in ending.rest[-1].action.text and not _is_curt(reading, word):
             yield Edit("early-stop-word", Action(text=word), reason)
+
+
+def _is_curt(reading: Reading, text: str) -> bool:
+    """Whether it is a few words, from an agent that always writes paragraphs."""
+    own = (t.action for t in reading.situation.transcript.steps if t.agent == reading.agent)
+    shortest = min((len(action.text) for action in own if not action.tool_calls), default=0)
+    return shortest > _PARAGRAPH and len(text) < _FEW_WORDS
+
+
+def _work_up_to(ending: Ending, value: str) -> str:
+    """The step's own words as far as this value, if they do not reach the answer."""
+    reading = ending.reading
+    is_prose = not any(piece.path for piece in reading.pieces)
+    said = sentences(reading.action.text.partition("```")[0]) if is_prose else []
+    key = next((fact.key for fact in figures_in(value)), value)
+    end = next((at + 1 for at, sentence in enumerate(said) if key in Source(sentence)), 0)
+    work = "".join(said[:end]).strip()
+    return "" if not end or is_intent(said[end - 1]) or ending.holds_answer(work) else work
 
 
 def _closing_tools(closing: Action) -> set[str]:
@@ -142,7 +161,12 @@ def _early_answers(ending: Ending) -> Iterator[tuple[Action, str]]:
             )
         else:
             form = next((f for p, f in reversed(forms.items()) if f and p.form == "prose"), _SLOT)
-            yield Action(text=_signed(ending, form.replace(_SLOT, value))), value
+            text = form.replace(_SLOT, value)
+            if _is_curt(reading, text):
+                if not (work := _work_up_to(ending, value)):
+                    continue
+                text = f"{work}\n\n{text}"
+            yield Action(text=_signed(ending, text)), value
 
 
 def _slots(ending: Ending, pieces: list[Piece]) -> list[Fact]:
