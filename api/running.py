@@ -40,7 +40,6 @@ async def agenerate(
     out: PathLike,
     traces: int,
     injector: str | UserFunction | None = None,
-    protocol: str = "published",
     modes: Names | None = None,
     mode_file: PathLike | None = None,
     seed: int = 0,
@@ -57,8 +56,6 @@ async def agenerate(
     """
     if traces < 1:
         raise MisstepError(f"--traces must be at least 1, not {traces}.")
-    if protocol != "published":
-        raise MisstepError(f"There is no protocol {protocol!r}. Use `published`.")
     stored = _stored_settings(out)
     choice, own = choosing.choose_writer(injector, stored), user_modes(mode_file, stored)
     chosen = choosing.choose_modes(choice, modes, own)

@@ -63,8 +63,12 @@ def generate(
     traces: flags.Traces,
     injector: flags.Injector = None,
     protocol: Annotated[
-        str, typer.Option(metavar="published", help="What it takes for a fork to be kept.")
-    ] = "published",
+        str | None,
+        typer.Option(
+            metavar="certified|published",
+            help="Keep a failed fork once there is evidence of its cause (default), or keep any.",
+        ),
+    ] = None,
     modes: Annotated[
         str | None, typer.Option(metavar="R.3,C", help="Only these modes or families.")
     ] = None,

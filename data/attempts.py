@@ -2,8 +2,8 @@
 
 from enum import StrEnum
 
-from misstep.data.blobs import digest
-from misstep.data.records import Action, Record
+from misstep.data.injections import Injection
+from misstep.data.records import Record
 from misstep.data.settings import Gate, Isolation
 
 
@@ -76,35 +76,6 @@ _BEFORE_A_FORK = {
 }
 
 
-class Design(Record):
-    """A designer's plan. It may tell the right answer, so no row holds it."""
-
-    flaw: str
-    wrong_outcome: str
-
-
-class Injection(Record):
-    seed_id: str
-    step: int
-    mode: str
-    action: Action | None = None
-    """None until the writer has written it."""
-    writer: str
-    reason: str = ""
-    draft: str | None = None
-    """Tells apart one writer's tries at a step and mode, where it writes only when asked."""
-    design: Design | None = None
-    role: str = ""
-    """The same for like steps of different seeds: the agent, and the tools that it called."""
-
-    @property
-    def key(self) -> str:
-        if self.draft is not None:
-            return digest(f"{self.seed_id} {self.step} {self.mode} {self.writer} {self.draft}")
-        assert self.action
-        return digest(f"{self.seed_id} {self.step} {self.action.render()}")
-
-
 def subject_of(task_id: str, injection: Injection | None = None) -> str:
     """What is tried. An attempt lost to an outage is followed by another on its subject."""
     return injection.key if injection else f"task {task_id}"
@@ -130,6 +101,10 @@ class Attempt(Record):
     gate: Gate = Gate()
     isolation: Isolation = Isolation.SIDE_BY_SIDE
     """The gate and the isolation that the outcome was reached under."""
+    steps: int = 0
+    """The length of its run, or as far as that got."""
+    tokens: int = 0
+    """The live tokens that it took, with those of its writer and its evidence."""
 
     @property
     def subject(self) -> str:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
+from typing import Literal
 
 from misstep.data.records import Record
 from misstep.taxonomy import Mode, Taxonomy, load
 
 ToolNames = tuple[str, ...]
+Protocol = Literal["certified", "published"]
 
 
 def parse_names(names: str | Iterable[str]) -> tuple[str, ...]:
@@ -58,6 +60,7 @@ class Settings(Record):
     grader_fields: tuple[str, ...] = ()
     isolation: Isolation = Isolation.SIDE_BY_SIDE
     hash_seed: int = 0
+    protocol: Protocol = "certified"
     injector: Source | None = None
     injector_modes: tuple[str, ...] = ()
     """The writer that `generate` last used, and the modes that it was asked for."""

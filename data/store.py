@@ -134,6 +134,10 @@ class Store:
                 [attempt_id, key, model, usage.input_tokens, usage.output_tokens, reply],
             )
 
+    def tokens(self, attempt_id: str) -> int:
+        query = "select total(input_tokens + output_tokens) from calls where attempt = ?"
+        return int(self._db.execute(query, [attempt_id]).fetchone()[0])
+
     def usage(self) -> list[tuple[str, int, int, int]]:
         """Model, calls, input tokens and output tokens, for each model."""
         return self._db.execute(

@@ -2,8 +2,9 @@
 
 import itertools
 
-from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.attempts import Attempt, Outcome
 from misstep.data.errors import MisstepError
+from misstep.data.injections import Injection
 from misstep.data.records import Action
 from misstep.data.tape import Tape
 from misstep.data.transcript import transcribe

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from misstep.data.attempts import Injection
+from misstep.data.injections import Injection
 from misstep.data.tape import Step, Tape
 from misstep.data.transcript import transcribe
 from misstep.injector import eligibility, filters

@@ -3,7 +3,8 @@
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.injections import Injection
 from misstep.data.tape import Tape
 from misstep.injector.lab import Lab
 from misstep.injector.repeating import departure, withheld_hint
@@ -26,14 +27,15 @@ async def fork(
     lab: Lab,
     injection: Injection,
     review: Review | None = None,
-    has_room: Callable[[], bool] = lambda: True,
+    has_room: Callable[[Attempt], bool] = lambda _: True,
 ) -> Attempt:
     assert injection.action
     seed = lab.store.tape(injection.seed_id)
     attempt = lab.ledger.begin(lab.ledger.attempts[injection.seed_id].task_id, injection)
     swap = Swap(injection.step, injection.action)
     result = await lab.run(lab.job(attempt, tape=seed, swap=swap))
-    attempt = attempt.model_copy(update={"isolation": result.isolation, "gate": lab.gate})
+    reached = {"isolation": result.isolation, "gate": lab.gate, "steps": len(result.tape.steps)}
+    attempt = attempt.model_copy(update=reached)
 
     if result.halt:
         finding = Finding(result.halt.outcome, result.halt.detail)
@@ -56,7 +58,7 @@ async def fork(
     if attempt.isolation < lab.workers.isolation:
         return lab.ledger.save(attempt.ended(Outcome.SHARED_STATE), result.tape)
     row = trace_row(lab, attempt, result.tape, seed, finding.evidence)
-    outcome = Outcome.KEPT if has_room() else Outcome.SPARE
+    outcome = Outcome.KEPT if has_room(attempt) else Outcome.SPARE
     return lab.ledger.save(attempt.ended(outcome), result.tape, row)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.injections import Injection
 from misstep.data.tape import Tape
 from misstep.data.transcript import transcribe
 from misstep.injector import filters
@@ -17,7 +18,7 @@ from misstep.injector.writing import Dropped, Site
 async def carry_out(
     writer: Writer,
     plan: Injection,
-    has_room: Callable[[], bool] = lambda: True,
+    has_room: Callable[[Attempt], bool] = lambda _: True,
     reason: str | None = None,
 ) -> Attempt:
     lab = writer.lab

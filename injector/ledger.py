@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 
-from misstep.data.attempts import Attempt, Injection, Outcome, subject_of
+from misstep.data.attempts import Attempt, Outcome, subject_of
 from misstep.data.blobs import digest
+from misstep.data.injections import Injection
 from misstep.data.rows import Row
 from misstep.data.settings import Gate
 from misstep.data.store import Store
@@ -73,6 +74,9 @@ class Ledger:
         return self.save(Attempt(id=resumed or new_id, task_id=task_id, injection=injection))
 
     def save(self, attempt: Attempt, tape: Tape | None = None, row: Row | None = None) -> Attempt:
+        if tape:
+            cost = {"steps": len(tape.steps), "tokens": self._store.tokens(attempt.id)}
+            attempt = attempt.model_copy(update=cost)
         self._store.save_attempt(attempt, tape, row)
         self._note(attempt)
         if attempt.outcome in _ACCIDENTS:

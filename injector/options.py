@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import TypedDict, get_args
 
 from misstep import grading
 from misstep.data.attempts import Outcome
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task
-from misstep.data.settings import Gate, Settings, Source, parse_names
+from misstep.data.settings import Gate, Protocol, Settings, Source, parse_names
 from misstep.data.store import Store
 from misstep.replay.functions import Function, UserFunction, locate
 
@@ -18,6 +18,8 @@ Names = str | Iterable[str]
 class Options(TypedDict, total=False):
     """The options of every command that runs a program. None means the default."""
 
+    protocol: str | None
+    """What it takes for a failed fork to be kept: `certified` or `published`."""
     grader: str | UserFunction | None
     """`match`, `choice`, `FILE.py:FUNCTION` or a function."""
     model: str | None
@@ -67,6 +69,10 @@ def choose(target: str | UserFunction | None, options: Options, stored: Settings
             pure=base.gate.pure if pure is None else _tools(pure),
         ),
     }
+    if protocol := options.get("protocol"):
+        if protocol not in get_args(Protocol):
+            raise MisstepError(f"There is no protocol {protocol!r}. Use certified or published.")
+        changes["protocol"] = protocol
     if (names := options.get("not_agents")) is not None:
         changes["not_agents"] = parse_names(names)
     if (names := options.get("grader_fields")) is not None:

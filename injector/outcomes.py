@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.attempts import Attempt, Outcome
 from misstep.data.errors import MisstepError
+from misstep.data.injections import Injection
 from misstep.data.records import Task
 from misstep.data.rows import Label
 from misstep.data.store import Store

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from misstep.data.attempts import Injection, Outcome
+from misstep.data.attempts import Outcome
+from misstep.data.injections import Injection
 from misstep.data.records import Task
 from misstep.injector.candidates import Candidates
 from misstep.injector.crew import Work, keep_busy
@@ -139,7 +140,7 @@ class Pipeline:
         self._probing = False
 
     async def _fork(self, injection: Injection) -> None:
-        attempt = await carry_out(self._writer, injection, has_room=lambda: self._missing > 0)
+        attempt = await carry_out(self._writer, injection, has_room=lambda _: self._missing > 0)
         self._forking -= 1
         if not attempt.outcome.is_before_fork:
             self._barren_drafts = self._barren_designs = 0

@@ -5,7 +5,8 @@ from collections import Counter, deque
 from collections.abc import Callable
 from functools import lru_cache
 
-from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.injections import Injection
 from misstep.injector.writers.base import Writer
 
 TRACES_PER_TASK = 3

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.injections import Injection
 from misstep.data.records import Action
 from misstep.injector import eligibility, filters, validity
 from misstep.injector.lab import Lab

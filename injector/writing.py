@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from misstep.data.attempts import Injection, Outcome
+from misstep.data.attempts import Outcome
+from misstep.data.injections import Injection
 from misstep.data.records import Action, Prompt, Task
 from misstep.data.tape import Step, Tape
 from misstep.data.transcript import Transcript, Turn

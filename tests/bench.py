@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, contextmanager
 from shapes import PROGRAMS
 from simulated_model import tasks
 
-from misstep.data.attempts import Injection
+from misstep.data.injections import Injection
 from misstep.data.records import Action, Task, ToolCall
 from misstep.data.settings import Gate, Isolation
 from misstep.data.store import open_store

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
-from misstep.data.attempts import Attempt, Injection
+from misstep.data.attempts import Attempt
+from misstep.data.injections import Injection
 from misstep.data.transcript import Transcript
 from misstep.injector import reasons
 from misstep.injector.lab import Lab

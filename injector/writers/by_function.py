@@ -5,8 +5,9 @@ import copy
 import inspect
 from collections.abc import Sequence
 
-from misstep.data.attempts import Attempt, Injection, Outcome
+from misstep.data.attempts import Attempt, Outcome
 from misstep.data.errors import MisstepError
+from misstep.data.injections import Injection
 from misstep.data.records import Action
 from misstep.data.secrets import Secrets
 from misstep.data.settings import Source

@@ -4,7 +4,8 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
 
-from misstep.data.attempts import Attempt, Design, Injection, Outcome
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.injections import Design, Injection
 from misstep.data.transcript import Transcript
 from misstep.injector import filters
 from misstep.injector.lab import Lab

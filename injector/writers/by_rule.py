@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from misstep.data.attempts import Injection
+from misstep.data.injections import Injection
 from misstep.injector import rules
 from misstep.injector.writers.base import Writer
 from misstep.injector.writing import Site

@@ -12,7 +12,7 @@ from string import Template
 import yaml
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-from misstep.data.attempts import Design
+from misstep.data.injections import Design
 from misstep.data.records import Action, Image, Message, Prompt
 from misstep.data.transcript import Transcript, Turn
 from misstep.injector.writing import Situation

@@ -1,0 +1,1 @@
+"""Attributors, and the audit for shortcuts."""

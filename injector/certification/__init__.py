@@ -1,0 +1,1 @@
+"""The evidence that a wrong action, and nothing else, is what failed a fork."""
