@@ -8,12 +8,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from misstep.attribution.findings import Audit
     from misstep.data.attempts import Outcome
     from misstep.data.errors import MisstepError
     from misstep.data.records import Action, Task, ToolCall
     from misstep.data.rows import Label, Seed, Trace
     from misstep.data.transcript import Transcript
-    from misstep.folders import RunFolder, export, load, modes
+    from misstep.folders import RunFolder, audit, export, load, modes
     from misstep.injector.outcomes import Fork
     from misstep.injector.permission import ToolPermissionNeeded
     from misstep.injector.summary import Summary
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Action",
+    "Audit",
     "Fork",
     "Label",
     "MisstepError",
@@ -54,6 +56,7 @@ __all__ = [
     "agenerate",
     "ainject",
     "arecord",
+    "audit",
     "averify",
     "demo",
     "export",

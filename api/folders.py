@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from misstep import taxonomy
+from misstep.attribution.cases import read_cases
+from misstep.attribution.findings import Audit
 from misstep.data import whowhen
 from misstep.data.attempts import Attempt, Outcome
 from misstep.data.errors import MisstepError
@@ -69,6 +71,18 @@ def export(folder: PathLike, *, to: PathLike, format: str = "whowhen") -> int:
     if not any(attempt.outcome == Outcome.KEPT for attempt in run.attempts()):
         raise MisstepError(f"{folder} has no traces yet. Make some with `misstep generate`.")
     return whowhen.write(run.traces(), Path(to), run.path)
+
+
+def audit(path: PathLike) -> Audit:
+    """Try to guess a dataset's labels by shortcuts, and name its duplicates and imbalance.
+
+    `path` is a run folder, a `traces.jsonl` or a Who&When folder.
+    """
+    cases = read_cases(Path(path))
+    # scikit-learn takes a second to import.
+    from misstep.attribution.auditing import audit_cases
+
+    return audit_cases(cases)
 
 
 def modes(mode_file: PathLike | None = None) -> tuple[taxonomy.Mode, ...]:

@@ -286,6 +286,25 @@ def modes(
         console.results.print(mode_list(misstep.modes(mode_file)))
 
 
+@app.command()
+def audit(
+    path: Annotated[
+        Path,
+        typer.Argument(metavar="PATH", help="A run folder, a traces.jsonl or a Who&When folder."),
+    ],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Try to guess a dataset's labels by shortcuts, and name duplicates and imbalance."""
+    from misstep.cli import console
+    from misstep.viewer.audit import audit_report
+
+    found = misstep.audit(path)
+    if as_json:
+        print(json.dumps(found.model_dump(), indent=2))
+    else:
+        console.say(audit_report(found))
+
+
 def main() -> None:
     try:
         app()
