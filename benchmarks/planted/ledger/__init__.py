@@ -1,0 +1,1 @@
+"""A stateful tool loop, on LangGraph: a clerk posts entries, and sometimes audits them."""

@@ -1,0 +1,1 @@
+"""A relay with reviewers, on LangGraph: eight steps that hand a number on."""
