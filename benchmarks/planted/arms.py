@@ -61,7 +61,7 @@ def measure(team: Team, summary: Summary, log: Log) -> Result:
             result.marks[verdict, trace.label.mode] += 1
         for attempt in store.attempts():
             kind = attempt.outcome.value if attempt.injection else RECORDINGS
-            result.tokens[kind] += attempt.tokens
+            result.tokens[kind] += store.tokens(attempt.id)
             result.attempts[kind] += 1
     spent = summary.spend.input_tokens + summary.spend.output_tokens
     if rest := spent - result.tokens.total():

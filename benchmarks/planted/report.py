@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 
 from scipy.stats import binomtest
 
@@ -45,5 +46,16 @@ def describe(result: Result, published: Result | None) -> Iterator[str]:
     if summary := result.summary:
         if summary.shortfall:
             yield f"shortfall: {summary.shortfall}"
-        if hasattr(misstep, "audit"):
-            yield f"audit: {misstep.audit(summary.folder)}"
+        yield from _audit(summary.folder)
+
+
+def _audit(folder: Path) -> Iterator[str]:
+    audit = misstep.audit(folder)
+    flagged = [score for score in audit.cheats if score.flagged]
+    closest = max(audit.cheats, key=lambda score: score.low - score.chance)
+    yield f"audit: {len(flagged)} cheats flagged, {len(audit.duplicates)} duplicates"
+    for score in flagged or [closest]:
+        yield (
+            f"  {score.cheat}, for the {score.target}: {score.accuracy:.0%} "
+            f"(95%: {score.low:.0%} to {score.high:.0%}), chance {score.chance:.0%}"
+        )

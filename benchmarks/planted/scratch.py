@@ -8,6 +8,7 @@ import httpx
 
 from misstep import grading
 from misstep.data.attempts import Outcome
+from misstep.data.records import Task
 from misstep.data.store import open_store
 from misstep.data.transcript import Transcript
 
@@ -35,12 +36,11 @@ async def rerun(team: Team, published: Result, runs: int, log: Log) -> Result:
             swap(with_action(original, injection.action))
             answer = await solve(task.question)
             entries = log.catch_up()
-            is_right = grading.grade(team.grader, task, answer, Transcript(steps=(), answer=answer))
-            outcome = Outcome.RECOVERED if is_right else Outcome.KEPT
+            outcome = _outcome(team, task, answer)
             result.tokens[outcome.value] += sum(entry.tokens for entry in entries)
             result.attempts[outcome.value] += 1
             result.calls += len(entries)
-            if not is_right:
+            if outcome == Outcome.KEPT:
                 labelled = [entry.swapped for entry in entries].index(True)
                 steps = [entry.step for entry in entries]
                 result.marks[mark(team, task.question, steps, labelled), injection.mode] += 1
@@ -50,3 +50,11 @@ async def rerun(team: Team, published: Result, runs: int, log: Log) -> Result:
     result.tokens[RECORDINGS] = round(share * published.tokens[RECORDINGS])
     result.attempts[RECORDINGS] = round(share * published.attempts[RECORDINGS])
     return result
+
+
+def _outcome(team: Team, task: Task, answer: str) -> Outcome:
+    try:
+        is_right = grading.grade(team.grader, task, answer, Transcript(steps=(), answer=answer))
+    except grading.Ungraded:
+        return Outcome.UNGRADED
+    return Outcome.RECOVERED if is_right else Outcome.KEPT
