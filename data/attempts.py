@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 from misstep.data.injections import Injection
+from misstep.data.proofs import Proof
 from misstep.data.records import Record
 from misstep.data.settings import Gate, Isolation
 
@@ -18,6 +19,9 @@ class Outcome(StrEnum):
     KEPT = "kept"
     SPARE = "spare"
     RECOVERED = "recovered"
+    OWN_SLIP = "own_slip"
+    UNPROVEN = "unproven"
+    SURPLUS = "surplus"
     EXPOSED = "exposed"
     NOT_REPEATED = "not_repeated"
     CONTROL_FAILED = "control_failed"
@@ -54,7 +58,10 @@ _MEANINGS = {
     Outcome.OUTDATED: "made with an earlier program, grader, model or mode",
     Outcome.KEPT: "failed, and is a trace",
     Outcome.SPARE: "failed after enough traces were made; a larger --traces takes it",
-    Outcome.RECOVERED: "the agents still got the task right",
+    Outcome.RECOVERED: "the agents put the wrong action right, or still got the task right",
+    Outcome.OWN_SLIP: "the agents recovered, and then failed by themselves",
+    Outcome.UNPROVEN: "failed, but forks and controls did not show the action to be the cause",
+    Outcome.SURPLUS: "failed when its quota was full, so no evidence was paid for",
     Outcome.EXPOSED: "a later step gave the construction away",
     Outcome.NOT_REPEATED: "the failure did not repeat when run again",
     Outcome.CONTROL_FAILED: "the seed's own action no longer succeeds either",
@@ -101,6 +108,9 @@ class Attempt(Record):
     gate: Gate = Gate()
     isolation: Isolation = Isolation.SIDE_BY_SIDE
     """The gate and the isolation that the outcome was reached under."""
+    proof: Proof | None = None
+    unsound: tuple[int, ...] | None = None
+    """For a seed that has been screened, the steps at which a mistake of its own was alive."""
     steps: int = 0
     """The length of its run, or as far as that got."""
     tokens: int = 0

@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from misstep import taxonomy
 from misstep.data.records import Action, Record, Task
+from misstep.data.settings import Protocol
 from misstep.data.transcript import Transcript
 
 
@@ -36,8 +37,10 @@ class Trace(Row):
     seed_id: str
     original_action: Action
     writer: str
-    protocol: Literal["published"]
+    protocol: Protocol
     evidence: tuple[str, ...]
+    doubt: float | None = None
+    """The estimated chance that something else failed the run. None if it is not certified."""
     taxonomy_version: int
     user_mode: taxonomy.Mode | None = None
     """The definition of the label's mode, where it is one of the user's own."""

@@ -8,7 +8,7 @@ from misstep.data.transcript import Transcript
 from misstep.grading import choice, custom, match
 from misstep.grading.verdicts import Ungraded
 
-__all__ = ["BUILT_IN", "Ungraded", "check_tasks", "grade"]
+__all__ = ["BUILT_IN", "Ungraded", "assess", "check_tasks", "grade"]
 
 _GRADERS: dict[str, Callable[[str, str, str], bool | None]] = {
     "match": match.grade,
@@ -21,6 +21,13 @@ def grade(
     grader: str | Callable[..., object], task: Task, result: object, transcript: Transcript
 ) -> bool:
     """Whether the run was right. Raises `Ungraded` where there is no verdict."""
+    return assess(grader, task, result, transcript)[0]
+
+
+def assess(
+    grader: str | Callable[..., object], task: Task, result: object, transcript: Transcript
+) -> tuple[bool, str]:
+    """The verdict, and whatever a user's grader said of how the answer is wrong."""
     if callable(grader):
         return custom.grade(grader, task, result, transcript)
     if problem := _problem(grader, task):
@@ -32,7 +39,7 @@ def grade(
     verdict = _GRADERS[grader](reference, transcript.answer or "", task.question)
     if verdict is None:
         raise Ungraded(f"the {grader} grader cannot tell whether the answer is right")
-    return verdict
+    return verdict, ""
 
 
 def check_tasks(grader: str | Callable[..., object], tasks: Iterable[Task]) -> None:

@@ -24,7 +24,7 @@ class Fields(dict[str, object]):
 
 def grade(
     grader: Callable[..., object], task: Task, result: object, transcript: Transcript
-) -> bool:
+) -> tuple[bool, str]:
     # Copies, so that a grader that changes its arguments cannot affect a later run.
     plain_task = Fields(
         json.loads(json.dumps(task.fields)), id=task.id, question=task.question, answer=task.answer
@@ -41,7 +41,12 @@ def grade(
             "" if frame.filename == __file__ else f" ({Path(frame.filename).name}:{frame.lineno})"
         )
         raise Ungraded(f"the grader raised {type(error).__name__}: {error}{place}") from error
-    return _as_bool(verdict)
+    match verdict:
+        case tuple((right, str(how))):
+            return _as_bool(right), how
+        case tuple((right, list() | set() | tuple() as failures)):
+            return _as_bool(right), ", ".join(sorted(map(str, failures)))
+    return _as_bool(verdict), ""
 
 
 async def _wait_for(verdict: Awaitable[object]) -> object:

@@ -41,7 +41,7 @@ async def find_site(lab: Lab, name: str, index: int) -> Site:
             else f"{seed.outcome.meaning}. {seed.detail}"
         )
         raise MisstepError(f"The recording {seed.id} cannot be forked: {why}")
-    if why_not := obstacle(lab, tape, tape.steps[index]):
+    if why_not := obstacle(lab, seed.id, tape, tape.steps[index]):
         raise MisstepError(f"Step {index} cannot be injected: {why_not}.")
     return site_at(lab, seed.id, index)
 

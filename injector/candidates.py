@@ -6,6 +6,7 @@ from misstep.data.injections import Injection
 from misstep.data.tape import Step, Tape
 from misstep.data.transcript import transcribe
 from misstep.injector import eligibility, filters
+from misstep.injector.certification.soundness import unsound_steps
 from misstep.injector.lab import Lab
 from misstep.injector.writers.base import Writer
 from misstep.injector.writing import Site, Situation
@@ -13,13 +14,15 @@ from misstep.replay.wires import prompt_of
 from misstep.taxonomy import Mode
 
 
-def obstacle(lab: Lab, tape: Tape, step: Step) -> str | None:
+def obstacle(lab: Lab, seed_id: str, tape: Tape, step: Step) -> str | None:
     """Why a step cannot be injected, if it cannot."""
     if step.agent in lab.settings.not_agents:
         return f"{step.agent} is not an agent (see --not-agents)"
     for tool in tape.enclosing(step):
         if tool.kind == "tool" and not lab.gate.allows(tool.name):
             return f"it is inside the tool {tool.name}, which may not run (see --run-tools)"
+    if step.index in unsound_steps(lab, seed_id, tape):
+        return "a mistake of the seed's own had yet to be corrected there"
     return None
 
 
@@ -57,7 +60,7 @@ class Candidates:
         return plans
 
     def _hindrance(self, site: Site, mode: Mode) -> tuple[int, str] | None:
-        if found := obstacle(self._writer.lab, site.tape, site.step):
+        if found := obstacle(self._writer.lab, site.seed_id, site.tape, site.step):
             return 0, found
         if need := eligibility.lacks(site.situation, mode):
             needs = mode.needs[: mode.needs.index(need) + 1]

@@ -1,11 +1,12 @@
 """Forks a seed with a wrong action, and keeps the fork if that action is what made it fail."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import replace
 
 from misstep.data.attempts import Attempt, Outcome
 from misstep.data.injections import Injection
 from misstep.data.tape import Tape
+from misstep.injector.certification.certifier import Case, Finding
 from misstep.injector.lab import Lab
 from misstep.injector.repeating import departure, withheld_hint
 from misstep.injector.rows import trace_row
@@ -15,12 +16,7 @@ from misstep.replay.jobs import Result, Swap
 Review = Callable[[Attempt, Tape], Awaitable[str]]
 """Gives a failed fork its reason, or raises Dropped."""
 
-
-@dataclass(frozen=True)
-class Finding:
-    outcome: Outcome
-    detail: str = ""
-    evidence: list[str] = field(default_factory=list)
+_SURPLUS = Finding(Outcome.SURPLUS)
 
 
 async def fork(
@@ -32,8 +28,10 @@ async def fork(
     assert injection.action
     seed = lab.store.tape(injection.seed_id)
     attempt = lab.ledger.begin(lab.ledger.attempts[injection.seed_id].task_id, injection)
-    swap = Swap(injection.step, injection.action)
-    result = await lab.run(lab.job(attempt, tape=seed, swap=swap))
+    case = Case(lab, attempt, seed) if lab.settings.protocol == "certified" else None
+    # The published method lets every step after the wrong one run live.
+    swap = Swap(injection.step, injection.action, reuse=bool(case))
+    result = await (case.first_fork() if case else lab.run(lab.job(attempt, tape=seed, swap=swap)))
     reached = {"isolation": result.isolation, "gate": lab.gate, "steps": len(result.tape.steps)}
     attempt = attempt.model_copy(update=reached)
 
@@ -42,7 +40,19 @@ async def fork(
     elif result.right:
         finding = Finding(Outcome.RECOVERED)
     else:
-        finding = await _rule_out_other_causes(lab, attempt, seed, swap, result)
+        objection = case.objection(result.tape) if case else None
+        finding = objection or await _rule_out_other_causes(lab, attempt, seed, swap, result)
+    if case and finding.outcome == Outcome.KEPT:
+        weighed = await case.weigh() if case.is_cheap or has_room(attempt) else _SURPLUS
+        if case.better:
+            result = case.better
+            attempt = attempt.model_copy(update={"steps": len(result.tape.steps)})
+            finding = await _rule_out_other_causes(lab, attempt, seed, swap, result)
+        if finding.outcome == Outcome.KEPT:
+            finding = replace(weighed, evidence=weighed.evidence + finding.evidence)
+    if case and (not result.halt or result.halt.outcome == Outcome.RECOVERED):
+        attempt = attempt.model_copy(update={"proof": case.proof})
+
     if finding.outcome in (Outcome.DRIFT, Outcome.NOT_REPEATED, Outcome.CONTROL_FAILED):
         suspect = seed if finding.outcome == Outcome.DRIFT else result.tape
         if await lab.was_crowded(attempt, suspect):

@@ -129,7 +129,7 @@ async def open_lab(
     store: Store, choices: Choices, options: Options, *, live: bool = True
 ) -> AsyncIterator[Lab]:
     settings = choices.settings
-    grade = locate("misstep.grading:grade", "grader")
+    grade = locate("misstep.grading:assess", "grader")
     import_path = [os.path.abspath(entry) for entry in [*sys.path, ""]]  # noqa: PTH100
     keyless = bool(settings.model) or not live
     setup = Setup(

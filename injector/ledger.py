@@ -9,6 +9,7 @@ from misstep.data.rows import Row
 from misstep.data.settings import Gate
 from misstep.data.store import Store
 from misstep.data.tape import Tape
+from misstep.injector.certification.experience import Experience
 
 GRADED_RIGHT = (Outcome.SEED, Outcome.UNCHECKED, Outcome.DRIFT, Outcome.SET_ASIDE)
 _ACCIDENTS = (Outcome.OUTAGE, Outcome.TIMEOUT)
@@ -30,8 +31,10 @@ class Ledger:
         self._by_subject: defaultdict[str, list[str]] = defaultdict(list)
         self._by_step: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
         self._accidents: Counter[str] = Counter()
+        self.experience = Experience()
         for attempt in store.attempts():
             self._note(attempt)
+            self.experience.note(attempt, restoring=True)
 
     @property
     def control(self) -> frozenset[str]:
@@ -79,6 +82,7 @@ class Ledger:
             attempt = attempt.model_copy(update=cost)
         self._store.save_attempt(attempt, tape, row)
         self._note(attempt)
+        self.experience.note(attempt)
         if attempt.outcome in _ACCIDENTS:
             self._accidents[attempt.subject] += 1
         return attempt

@@ -27,7 +27,7 @@ _UNUSABLE = "Too many recordings in a row gave no seed. The same command goes on
 
 
 async def record_all(lab: Lab, tasks: list[Task], on_progress: OnProgress) -> Summary:
-    recorder = Recorder(lab, tasks, on_seed=lambda _: None)
+    recorder = Recorder(lab, tasks)
     await keep_busy(lab.width, recorder.next_work, lambda: on_progress(counts(lab, None)))
     usable = lab.ledger.having(Outcome.SEED, Outcome.UNCHECKED, forks=False)
     shortfall = _UNUSABLE if recorder.gave_up else None

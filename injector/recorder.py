@@ -7,9 +7,11 @@ from misstep.data.attempts import Attempt, Outcome, subject_of
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task
 from misstep.injector import seeding
+from misstep.injector.certification import soundness
 from misstep.injector.crew import Work
 from misstep.injector.lab import Lab
 from misstep.injector.ledger import GRADED_RIGHT
+from misstep.injector.permission import lacks_permission
 
 # How much each loss counts towards giving up. Runs that never end cost the most.
 _WASTE = {
@@ -27,7 +29,9 @@ _WASTE_BETWEEN_SEEDS = 240
 
 
 class Recorder:
-    def __init__(self, lab: Lab, tasks: list[Task], on_seed: Callable[[str], None]) -> None:
+    def __init__(
+        self, lab: Lab, tasks: list[Task], on_seed: Callable[[str], None] | None = None
+    ) -> None:
         self._lab = lab
         self._on_seed = on_seed
         self._all = tasks
@@ -38,7 +42,7 @@ class Recorder:
         self._waste = 0
         self.running = 0
         for attempt in lab.ledger.having(*GRADED_RIGHT, forks=False):
-            if seeding.needs_check(lab, attempt):
+            if seeding.needs_check(lab, attempt) or self._needs_screening(attempt):
                 self._checks.append(attempt)
             else:
                 self._deliver(attempt)
@@ -74,7 +78,9 @@ class Recorder:
             self._waste = 0
 
     async def _check(self, attempt: Attempt) -> None:
-        self._deliver(await seeding.check(self._lab, attempt, self._lab.store.tape(attempt.id)))
+        if seeding.needs_check(self._lab, attempt):
+            attempt = await seeding.check(self._lab, attempt, self._lab.store.tape(attempt.id))
+        await self._screen_and_deliver(attempt)
         self.running -= 1
 
     async def _record(self, task: Task) -> None:
@@ -86,14 +92,32 @@ class Recorder:
         self._waste += _WASTE.get(attempt.outcome, 0)
         if self._is_open(task):
             self._tasks.append(task)
-        self._deliver(attempt)
+        await self._screen_and_deliver(attempt)
         self.running -= 1
 
+    async def _screen_and_deliver(self, attempt: Attempt) -> None:
+        if self._needs_screening(attempt):
+            attempt = await soundness.screen(self._lab, attempt)
+        if self._needs_screening(attempt):
+            self._waste += _WASTE[Outcome.DRIFT]
+        else:
+            self._deliver(attempt)
+
+    def _needs_screening(self, attempt: Attempt) -> bool:
+        """Only a seed that is about to be forked is worth the tokens."""
+        is_wanted = bool(self._on_seed) and self._lab.settings.protocol == "certified"
+        is_forkable = self._is_forkable(attempt) and not lacks_permission(self._lab)
+        return is_wanted and is_forkable and attempt.unsound is None
+
+    def _is_forkable(self, attempt: Attempt) -> bool:
+        return attempt.outcome == Outcome.SEED and attempt.gate == self._lab.gate
+
     def _deliver(self, attempt: Attempt) -> None:
-        if attempt.outcome == Outcome.SEED and attempt.gate == self._lab.gate:
+        if self._is_forkable(attempt):
             self.seeds += 1
             self._waste = 0
-            self._on_seed(attempt.id)
+            if self._on_seed:
+                self._on_seed(attempt.id)
 
     def _is_open(self, task: Task) -> bool:
         return self._lab.ledger.is_open(subject_of(task.id), self._lab.gate)

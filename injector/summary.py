@@ -1,5 +1,6 @@
 """Where a run stands: its counts, its spend, and the reason for each loss."""
 
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -34,6 +35,11 @@ class Summary:
     modes: dict[str, int] = field(default_factory=dict)
     absent_modes: dict[str, str] = field(default_factory=dict)
     """Modes that were asked for and have no trace, each with the reason."""
+    doubt: float | None = None
+    """The estimated share of wrong labels among the certified traces."""
+    uncertified: int = 0
+    uncertain: dict[str, int] = field(default_factory=dict)
+    """By mode, the failed forks that certification turned down."""
     notes: tuple[str, ...] = ()
     shortfall: str | None = None
     """What ran out, if the command could not do all that it was asked."""
@@ -91,6 +97,12 @@ def summarise(lab: Lab, wanted: int | None, shortfall: str | None, notes: list[s
     }
     kept = ledger.having(Outcome.KEPT, forks=True)
     modes = Counter(attempt.injection.mode for attempt in kept if attempt.injection)
+    doubts = [a.proof.doubt for a in kept if a.proof and a.proof.doubt is not None]
+    lost = ledger.having(Outcome.OWN_SLIP, Outcome.UNPROVEN, forks=True)
+    if not ledger.experience.following.is_trusted:
+        notes.append("Following values gave wrong verdicts here, so forks and controls took over.")
+    if not ledger.experience.stopping.is_trusted:
+        notes.append("Forks that seemed to have recovered went on to fail, so none is stopped now.")
     if how := _KEPT_APART.get(lab.settings.isolation):
         notes.append(
             f"Runs of this program share state, so they go {how}. "
@@ -112,6 +124,9 @@ def summarise(lab: Lab, wanted: int | None, shortfall: str | None, notes: list[s
         counts(lab, wanted),
         examples=examples,
         modes=dict(sorted(modes.items())),
+        doubt=statistics.fmean(doubts) if doubts else None,
+        uncertified=len(kept) - len(doubts),
+        uncertain=dict(sorted(Counter(a.injection.mode for a in lost if a.injection).items())),
         notes=tuple(notes),
         shortfall=shortfall,
     )

@@ -27,6 +27,9 @@ class Codec(Protocol):
     def unstreamed(self, request: Body) -> Body:
         """The same request, asking for a whole reply."""
 
+    def varying(self, request: Body) -> Body:
+        """The same request, without the settings that would make its reply the same each time."""
+
     def split(self, request: Body) -> list[Any]:
         """The request's settings, then its messages. What cannot change the reply is left out."""
 

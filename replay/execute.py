@@ -19,8 +19,8 @@ from misstep.replay.program import Ending, Program
 from misstep.replay.run import Parent, Run
 from misstep.replay.unwatched import find_unwatched
 
-Grade = Callable[[Task, object, Transcript], bool]
-"""Raises where it has no verdict."""
+Grade = Callable[[Task, object, Transcript], tuple[bool, str]]
+"""Gives the verdict, and how a wrong answer is wrong. Raises where it has no verdict."""
 
 _GRACE_SECONDS = 2
 
@@ -55,6 +55,8 @@ async def execute(job: Job, program: Program, grade: Grade, parent: Parent) -> R
         changed_tools=run.tools.changed,
         waived=frozenset(run.matcher.waived),
         stuck=ending is None,
+        opinions=run.opinions,
+        rerolled=run.rerolled,
     )
     if ending and not halt and job.grade:
         result = await _graded(result, run, task, ending, grade)
@@ -133,7 +135,8 @@ async def _graded(result: Result, run: Run, task: Task, ending: Ending, grade: G
     try:
         with scope.using(scope.Scope(free=True)):
             grading = asyncio.to_thread(grade, task, ending.value, transcribe(result.tape))
-            return replace(result, right=await asyncio.wait_for(grading, run.job.timeout))
+            right, how_wrong = await asyncio.wait_for(grading, run.job.timeout)
+            return replace(result, right=right, how_wrong=run.masks.hide(how_wrong))
     except Exception as error:
         why = run.masks.hide(str(error) or "the grader took too long")
         detail = f"It answered {(result.tape.answer or '')[-200:]!r}, and {why}"

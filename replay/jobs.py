@@ -1,5 +1,6 @@
 """The unit of work: a job goes to a worker, and a result comes back."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -60,6 +61,12 @@ class Job:
     """Seconds to wait at each step, so that replays side by side do overlap."""
     lend_at: int | None = None
     """The step at which a replay waits while the parent uses that call's endpoint."""
+    ask_again: frozenset[int] = frozenset()
+    """Steps of a replay that are also put to the model, whose replies the program never sees."""
+    reroll: bool = False
+    """Live calls are made to vary, since a repeat at temperature 0 would prove nothing."""
+    stop_when: Callable[[Tape, Tape], bool] | None = None
+    """Given the seed and the fork so far, whether the fork has recovered and need not go on."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +87,11 @@ class Result:
     """The grader's verdict. A crash is not right."""
     changed_tools: dict[tuple[str, int], str] = field(default_factory=dict)
     """By name and tick, what rerun tools really gave, where the tape says otherwise."""
+    how_wrong: str = ""
+    """What the grader said of a wrong answer, such as the tests that it fails."""
+    opinions: dict[int, Action] = field(default_factory=dict)
+    rerolled: bool = False
+    """A live call was not sent with the program's own settings."""
     waived: frozenset[str] = frozenset()
     """The kinds of volatile span, such as a timestamp, that requests were matched in spite of."""
     stuck: bool = False

@@ -18,6 +18,7 @@ _SHAPING = (
     *("logprobs", "top_logprobs", "prediction", "modalities", "audio", "web_search_options"),
     *("frequency_penalty", "presence_penalty", "guided_json", "guided_choice", "guided_regex"),
 )
+_LEAST_TEMPERATURE = 0.3
 _ROLES = {"developer": "system", "function": "tool"}
 
 
@@ -27,6 +28,13 @@ def accepts(path: str) -> bool:
 
 def unstreamed(request: Body) -> Body:
     return {key: value for key, value in request.items() if key not in _STREAMING}
+
+
+def varying(request: Body) -> Body:
+    unseeded = {key: value for key, value in request.items() if key != "seed"}
+    temperature = request.get("temperature")
+    is_cold = isinstance(temperature, int | float) and temperature < _LEAST_TEMPERATURE
+    return {**unseeded, "temperature": _LEAST_TEMPERATURE} if is_cold else unseeded
 
 
 def split(request: Body) -> list[Any]:

@@ -30,6 +30,7 @@ class Process:
         self.jobs = 0
         self.spoiled = False
         self.warm = False
+        self.had_halt = False
         self.busy_since = 0.0
         self._serve = serve
         self._fault: Exception | None = None

@@ -8,7 +8,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Protocol
 
 from misstep.data import blobs
@@ -70,6 +70,8 @@ class Run:
         self.instructions: dict[str, str] = {}
         self.frameworks: set[str] = set()
         self.calls_held = 0
+        self.opinions: dict[int, Action] = {}
+        self.rerolled = False
         self.matcher = Matcher(self.seed)
         self.tools = ToolDesk(self)
         self.order = Sequencer([*self.seed.steps, *self.tools.unused], self.horizon)
@@ -192,9 +194,23 @@ class Run:
             reply = blobs.get(self.seed.blobs, recorded.reply)
             if swap and recorded.index == swap.step:
                 return "injected", call.codec.with_action(reply, swap.action)
+            if recorded.index in self.job.ask_again:
+                opinion = call.codec.read_reply(await self._live(call, key))
+                self.opinions[recorded.index] = opinion.action
             if not swap or swap.reuse or recorded.started < self.horizon:
                 return "replayed", reply
+        if self.job.stop_when and not self.exact:
+            so_far = Tape.model_construct(steps=tuple(self.steps), tools=tuple(self.tools.finished))
+            if self.job.stop_when(self.seed, so_far):
+                raise self.halt(Outcome.RECOVERED, "")
+        return "live", await self._live(call, key)
+
+    async def _live(self, call: ModelCall, key: str) -> Body:
         self.check()
+        if self.job.reroll:
+            request = json.loads(call.body)
+            if (varying := call.codec.varying(request)) != request:
+                call, self.rerolled = replace(call, body=json.dumps(varying).encode()), True
         self._asked[call.scope.branch, key] += 1
         occurrence = self._asked[call.scope.branch, key]
         name = f"{self.job.purpose} {call.scope.branch} {key} {occurrence}"
@@ -205,7 +221,8 @@ class Run:
         if not live.ok:
             detail = f"A model call failed: {live.explain()}"
             raise self.halt(Outcome.OUTAGE, detail, fatal=live.hopeless)
-        return "live", self.masks.hide(json.loads(live.body))
+        reply: Body = self.masks.hide(json.loads(live.body))
+        return reply
 
     def _vet(self, call: ModelCall, parts: list[object], action: Action, filtered: bool) -> None:
         if filtered:

@@ -47,10 +47,14 @@ class Workers:
         try:
             for lone in [True] if alone or isolation else [False, True]:
                 async with self.lone() if lone else self._least_busy() as process:
+                    had_halt = process.had_halt
                     result = replace(await process.run(job), isolation=isolation)
-                    process.spoiled |= _may_have_left_state(job, result)
-                # Any run may have killed a shared process. Alone, on its paid replies, one shows.
-                if not result.lost:
+                    left_state = _may_have_left_state(job, result)
+                    process.spoiled |= left_state
+                    process.had_halt |= bool(result.halt)
+                # Any run may have killed a shared process, or left it broken by being cut short.
+                # Alone, on its paid replies, this one shows.
+                if not (result.lost or (left_state and had_halt)):
                     break
             return result
         finally:

@@ -51,5 +51,6 @@ def test_steps_that_do_not_depend_on_the_swap_are_not_paid_for_again(bench):
 
 def test_a_fork_that_recovers_is_stored_but_is_no_trace(bench):
     fork = bench.fork(bench.seed("autogen_shapes:round_robin"), 2, "7 times 13 is 81.")
-    assert (fork.outcome, bench.tape(fork).answer) == ("recovered", "91")
+    # It is stopped once the reviewer has put it right, so the reporter is not paid for.
+    assert (fork.outcome, bench.tape(fork).steps[-1].agent) == ("recovered", "reviewer")
     assert list(bench.lab.store.traces()) == []

@@ -320,7 +320,7 @@ def test_a_grader_may_be_async_and_return_any_kind_of_bool(value):
     assert grading.grade(grader, TASK, None, run("")) is bool(value)
 
 
-@pytest.mark.parametrize("value", [None, "False", 0.5, 2, (False, "why"), numpy.array([True])])
+@pytest.mark.parametrize("value", [None, "False", 0.5, 2, (False, 3), numpy.array([True])])
 def test_any_other_value_leaves_the_run_ungraded(value):
     with pytest.raises(Ungraded, match=re.escape(f"returned {value!r}")):
         grading.grade(lambda *_: value, TASK, None, run(""))

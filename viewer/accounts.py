@@ -28,5 +28,12 @@ def account(summary: Summary) -> str:
     for mode, reason in summary.absent_modes.items():
         by_reason.setdefault(reason, []).append(mode)
     lines += [f"No {', '.join(modes)}: {reason}" for reason, modes in by_reason.items()]
+    if summary.uncertain:
+        losses = ", ".join(f"{mode} {count:,}" for mode, count in summary.uncertain.items())
+        lines.append(f"Failed forks that certification turned down: {losses}")
+    if summary.doubt is not None:
+        lines.append(f"Wrong labels, estimated: {summary.doubt:.1%}")
+    if summary.uncertified:
+        lines.append(f"Uncertified traces: {summary.uncertified:,}")
     lines.append(f"Spend: {summary.spend}")
     return "\n".join([*lines, *summary.notes])

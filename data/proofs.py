@@ -1,0 +1,45 @@
+"""What certification found out about a fork."""
+
+from enum import StrEnum
+
+from misstep.data.records import Record
+
+
+class Course(StrEnum):
+    """What became of a wrong action in the steps after it."""
+
+    DIRECT = "direct"
+    """No agent did anything after it that it had not done in the seed."""
+    CARRIED = "carried"
+    """Its value leads, step by step, to the wrong answer."""
+    HELD = "held"
+    """Its pick was never given up, and is the answer. A slip could have picked the same."""
+    REJOINED = "rejoined"
+    """The seed's own value came back."""
+    UNTAKEN = "untaken"
+    """No later step shows any trace of its value."""
+    UNKNOWN = "unknown"
+
+
+class Control(Record):
+    """A run of the seed that went live after a step, with the seed's own action there."""
+
+    step: int
+    live_steps: int
+    ending: str | None
+    """None if it got the task right."""
+    is_placebo: bool = False
+
+
+class Proof(Record):
+    course: Course = Course.UNKNOWN
+    ending: str | None = None
+    live_steps: int = 0
+    repeats: tuple[str | None, ...] = ()
+    """The endings of further forks with the same action."""
+    controls: tuple[Control, ...] = ()
+    """Those that this attempt paid for. The seed's other forks share them."""
+    upheld: bool | None = None
+    """For a cheap verdict that was also checked the dear way, whether it stood."""
+    doubt: float | None = None
+    """The estimated chance that something else failed this run."""

@@ -1,0 +1,100 @@
+"""What a run has learned so far that bears on its next failure."""
+
+import asyncio
+from collections import Counter, defaultdict
+
+from misstep.data.attempts import Attempt, Outcome
+from misstep.data.injections import Injection
+from misstep.data.proofs import Control, Course
+from misstep.injector.certification import odds
+
+_FAILED_RECORDINGS = (Outcome.WRONG, Outcome.CRASHED)
+_TASKS_REMEMBERED = 400
+_RELEARN_EVERY = 8
+
+
+class Spotcheck:
+    """Picks cheap verdicts to check the dear way, and says when they can no longer be trusted."""
+
+    def __init__(self, tolerance: float) -> None:
+        self.results: Counter[bool] = Counter()
+        self._tolerance = tolerance
+        self._seen = 0
+
+    @property
+    def is_trusted(self) -> bool:
+        overturned = self.results[False]
+        return overturned < 2 or overturned <= self._tolerance * self.results.total()
+
+    @property
+    def doubt(self) -> float:
+        return (self.results[False] + 0.05) / (self.results.total() + 10)
+
+    def is_due(self) -> bool:
+        self._seen += 1
+        is_unsettled = self.results[False] > self._tolerance * self.results.total()
+        return self._seen % (2 if is_unsettled else 10 if self.results.total() < 20 else 40) == 0
+
+
+class Experience:
+    def __init__(self) -> None:
+        self.following = Spotcheck(tolerance=0.03)
+        self.stopping = Spotcheck(tolerance=0.2)
+        self.controls: defaultdict[str, list[Control]] = defaultdict(list)
+        self.turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """By seed. Its forks share controls, so they run them one at a time."""
+        self._endings: defaultdict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
+        self._tallies: defaultdict[tuple[str, ...], Counter[tuple[int, int]]] = defaultdict(Counter)
+        self._unaided: dict[str, list[tuple[int, bool]]] = {}
+        self._slip_rates = odds.learn_slip_rates([])
+        self._news = 0
+        self._noted: set[str] = set()
+
+    def note(self, attempt: Attempt, *, restoring: bool = False) -> None:
+        injection, proof = attempt.injection, attempt.proof
+        is_recording = attempt.outcome in (Outcome.SEED, *_FAILED_RECORDINGS) and attempt.steps
+        if attempt.id in self._noted or not (proof or is_recording):
+            return
+        self._noted.add(attempt.id)
+        if not (injection and proof):
+            self._add_unaided(attempt.task_id, attempt.steps, attempt.outcome != Outcome.SEED)
+            return
+        for control in proof.controls if restoring else ():
+            self.add_control(attempt, control)
+        if proof.upheld is not None:
+            check = self.following if proof.course == Course.CARRIED else self.stopping
+            check.results[proof.upheld] += 1
+        if proof.ending:
+            self._endings[injection.seed_id][attempt.id] = injection.step, proof.ending
+        # A fork whose value came back tells that the injection did not hold, whatever followed.
+        first = bool(proof.ending) and proof.course != Course.REJOINED
+        failed = first + sum(ending is not None for ending in proof.repeats)
+        if proof.course not in (Course.DIRECT, Course.CARRIED) or proof.repeats:
+            self._tallies[_kind(injection)][failed, 1 + len(proof.repeats)] += 1
+
+    def add_control(self, attempt: Attempt, control: Control) -> None:
+        assert attempt.injection
+        self.controls[attempt.injection.seed_id].append(control)
+        self._add_unaided(attempt.task_id, control.live_steps, control.ending is not None)
+
+    def sightings(self, injection: Injection, ending: str) -> int:
+        """How many of the seed's other wrong actions ended just so."""
+        return sum(seen == ending for _, seen in self._endings[injection.seed_id].values())
+
+    def slip_rates(self) -> list[float]:
+        if self._news >= min(_RELEARN_EVERY, len(self._unaided)):
+            recent = list(self._unaided.values())[-_TASKS_REMEMBERED:]
+            self._slip_rates, self._news = odds.learn_slip_rates(recent), 0
+        return self._slip_rates
+
+    def holds(self, injection: Injection, live_steps: int) -> list[float]:
+        slip = odds.mean_slip(self.slip_rates(), live_steps)
+        return odds.learn_holds(self._tallies[_kind(injection)], slip)
+
+    def _add_unaided(self, task_id: str, steps: int, failed: bool) -> None:
+        self._unaided.setdefault(task_id, []).append((steps, failed))
+        self._news += 1
+
+
+def _kind(injection: Injection) -> tuple[str, ...]:
+    return injection.mode, injection.writer, injection.role

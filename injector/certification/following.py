@@ -1,0 +1,213 @@
+"""Follows a wrong value through a fork's later steps, beside the seed's. It costs no tokens."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+
+from misstep.data.proofs import Course
+from misstep.data.tape import Tape
+from misstep.injector.certification.endings import is_closed
+from misstep.injector.certification.turns import (
+    Turn,
+    aligned,
+    numbers,
+    options,
+    stance,
+    turns,
+    words,
+)
+
+Shift = tuple[float, float]
+"""A value in the seed, and what it is in the fork."""
+
+_MOST_SHIFTS = 24
+_MOST_VALUES = 12
+
+
+@dataclass(frozen=True)
+class Follower:
+    """It travels to the worker, to stop a fork that has recovered."""
+
+    question: str
+    step: int
+    stateful: frozenset[str]
+    """Tools that may keep a wrong argument where no later step shows it."""
+
+    def course(self, seed: Tape, fork: Tape) -> Course:
+        before, after = turns(seed), turns(fork)
+        was, now = before[self.step], after[self.step]
+        later = aligned(before[self.step + 1 :], after[self.step + 1 :])
+        if all(theirs and ours.action.same_as(theirs.action) for theirs, ours in later):
+            return Course.DIRECT
+        if options(self.question):
+            return self._pick(was, now, later, fork.answer)
+        trail = self._trail(before, now, later)
+        if trail.is_back:
+            return Course.REJOINED
+        if fork.answer and not is_closed(self.question, seed.answer):
+            if trail.is_clean and trail.explains(numbers(seed.answer or ""), numbers(fork.answer)):
+                return Course.CARRIED
+            if self._carries_a_name(before, now, later, fork.answer):
+                return Course.CARRIED
+        return Course.UNTAKEN if trail.shifts and not trail.is_taken_up else Course.UNKNOWN
+
+    def has_recovered(self, seed: Tape, so_far: Tape) -> bool:
+        before, after = turns(seed), turns(so_far)
+        was, now = before[self.step], after[self.step]
+        later = aligned(before[self.step + 1 :], after[self.step + 1 :])
+        if options(self.question):
+            return self._pick(was, now, later, None) == Course.REJOINED
+        return self._trail(before, now, later).is_back
+
+    def _trail(self, seed: list[Turn], now: Turn, later: list[tuple[Turn | None, Turn]]) -> "Trail":
+        given = {
+            *numbers(self.question),
+            *(n for turn in seed[: self.step] for n in (*turn.said, *turn.got)),
+        }
+        in_seed = given | {n for turn in seed for n in (*turn.said, *turn.got)}
+        trail = Trail(given, in_seed, self.stateful, seed[self.step], now)
+        for theirs, ours in later:
+            trail.take(theirs, ours)
+        return trail
+
+    def _pick(
+        self, was: Turn, now: Turn, later: list[tuple[Turn | None, Turn]], answer: str | None
+    ) -> Course:
+        right, wrong = (stance(turn.text, self.question) for turn in (was, now))
+        if not wrong or wrong == right:
+            return Course.UNKNOWN
+        stances: dict[str, str | None] = {now.agent: wrong}
+        is_held = True
+        for _, turn in later:
+            stances[turn.agent] = stance(turn.text, self.question)
+            if right and set(stances.values()) == {right}:
+                return Course.REJOINED
+            is_held &= wrong in stances.values()
+        if answer is None:
+            return Course.UNKNOWN
+        if stance(answer, self.question) != wrong:
+            return Course.UNTAKEN
+        return Course.HELD if is_held else Course.UNKNOWN
+
+    def _carries_a_name(
+        self, seed: list[Turn], now: Turn, later: list[tuple[Turn | None, Turn]], answer: str
+    ) -> bool:
+        """A word that is nowhere in the seed cannot reach a short answer by another's slip."""
+        known = words(self.question).union(*(words(t.text) | words(t.results) for t in seed))
+        was = seed[self.step]
+        new = (words(now.text) | words(now.results)) - known
+        old = (words(was.text) | words(was.results)) - words(now.text) - words(now.results)
+        if len(new) > _MOST_VALUES or not (found := new & words(answer)):
+            return False
+        strays = words(answer) - known - new
+        is_undone = any(old & words(t.text) and not found & words(t.text) for _, t in later)
+        return not strays and not is_undone
+
+
+class Trail:
+    """The numbers that differ between seed and fork, as far as the wrong action explains them."""
+
+    def __init__(
+        self, given: set[float], in_seed: set[float], stateful: frozenset[str], was: Turn, now: Turn
+    ) -> None:
+        self._given, self._in_seed, self._stateful = given, in_seed, stateful
+        self.shifts = _replaced(was.said, now.said) + _replaced(was.got, now.got)
+        self.is_taken_up = was.got != now.got
+        self.is_clean = True
+        """No later step has done anything of its own that others went on with."""
+        self._strays: set[float] = set()
+        self._in_state = self._stores(was, now)
+        self._returns = 0
+
+    @property
+    def is_back(self) -> bool:
+        return self._returns >= 2
+
+    def take(self, theirs: Turn | None, ours: Turn) -> None:
+        self.is_clean &= self._strays.isdisjoint(ours.said)
+        self.is_taken_up |= any(new in ours.said for _, new in self.shifts)
+        if not theirs:
+            self.is_clean &= not ours.tools
+            self._strays |= set(ours.said) - self._in_seed - {new for _, new in self.shifts}
+            return
+        carried, strays = self._account_for(theirs.said, ours.said, ours.said)
+        if ours.tools or ours.results:
+            self.is_clean &= not strays and (bool(carried) or theirs.action.same_as(ours.action))
+            self._in_state |= self._stores(theirs, ours)
+            # Tools answer alike to like calls, so with no other change theirs follow from ours.
+            if self.is_clean:
+                carried += _replaced(theirs.got, ours.got)
+                self.shifts += carried
+            else:
+                carried += self._account_for(theirs.got, ours.got, ours.said + ours.got)[0]
+        self._strays |= strays - self._in_seed
+        self.is_taken_up |= bool(carried)
+        self._note_return(theirs, ours, bool(carried))
+
+    def explains(self, theirs: Sequence[float], ours: Sequence[float]) -> bool:
+        known = set(self.shifts)
+        carried, strays = self._account_for(theirs, ours, ())
+        return bool(known.intersection(carried)) and not strays
+
+    def _account_for(
+        self, theirs: Sequence[float], ours: Sequence[float], beside: Sequence[float]
+    ) -> tuple[list[Shift], set[float]]:
+        """The shifts among these numbers that follow from earlier ones, and the numbers left."""
+        gone = list(Counter(theirs) - Counter(ours))[-_MOST_VALUES:]
+        carried, strays = [], set()
+        for new in list(Counter(ours) - Counter(theirs))[-_MOST_VALUES:]:
+            # A step that gives the wrong value beside the right one is correcting it.
+            olds = (old for old in gone if old not in ours or self._is_aside(old, theirs, ours))
+            shift = next((s for old in olds if self._follows(s := (old, new), beside)), None)
+            if shift:
+                carried.append(shift)
+                self.shifts.append(shift)
+            elif all(new != known for _, known in self.shifts):
+                strays.add(new)
+        return carried, strays
+
+    def _is_aside(self, old: float, theirs: Sequence[float], ours: Sequence[float]) -> bool:
+        return old in self._given and theirs[-1] != ours[-1]
+
+    def _follows(self, shift: Shift, factors: Iterable[float]) -> bool:
+        """Whether the same sum, on a shifted value, would move its result this far."""
+        old, new = shift
+        for before, after in self.shifts[-_MOST_SHIFTS:]:
+            moves = (abs(k * (after - before)) for k in (1, *factors))
+            if any(math.isclose(abs(new - old), move, abs_tol=0.006) for move in moves):
+                return True
+            for ratio in (after / before, before / after) if before and after else ():
+                rounding = (1 if new.is_integer() else 0.01) * max(1, abs(ratio))
+                if abs(new - old * ratio) < rounding:
+                    return True
+        return False
+
+    def _note_return(self, theirs: Turn, ours: Turn, is_carrying: bool) -> None:
+        # What a tool keeps is put right only when a tool says so.
+        seen, was = (ours.got, theirs.got) if self._in_state else (ours.said, theirs.said)
+        back = {old for old, _ in self.shifts}.intersection(seen, was)
+        if is_carrying:
+            self._returns = 0
+        elif back:
+            self.is_clean &= back <= self._given
+            # A value that the run had been given may turn up by chance, so once is not enough.
+            self._returns += 1 if back <= self._given else 2
+        elif seen and seen == was and (self._returns or self._in_state):
+            self._returns += 0 if self._in_state and not self.is_taken_up else 1
+
+    def _stores(self, theirs: Turn, ours: Turn) -> bool:
+        is_stateful = not self._stateful.isdisjoint([*ours.tools, *theirs.tools])
+        return is_stateful and not theirs.action.same_as(ours.action)
+
+
+def _replaced(theirs: Sequence[float], ours: Sequence[float]) -> list[Shift]:
+    blocks = SequenceMatcher(None, theirs[-200:], ours[-200:], autojunk=False).get_opcodes()
+    return [
+        (old, new)
+        for change, a, b, c, d in blocks
+        if change == "replace"
+        for old, new in zip(theirs[-200:][a:b][::-1], ours[-200:][c:d][::-1], strict=False)
+        if old != new
+    ][::-1]
