@@ -9,13 +9,14 @@ from misstep.data.records import Action
 from misstep.data.tape import Tape
 
 from .server import Log
-from .simulation import Step, Team
+from .simulation import Step, Team, last_number
 
 
 class Mark(StrEnum):
     RIGHT = "right"
     FURTHER_SLIP = "right, with a further slip"
     EARLIER_SLIP = "an earlier slip stood"
+    OWN_SLIP = "the action kept the step's own slip"
     HARMLESS = "the action did no harm"
     CORRECTED = "the error was corrected"
     BYPASSED = "the answer came from another error"
@@ -30,6 +31,8 @@ def mark(team: Team, question: str, steps: Sequence[Step], labelled: int) -> Mar
     before, after = standing[labelled], standing[labelled + 1 :]
     if before:
         return Mark.EARLIER_SLIP
+    if steps[labelled].slip and labelled < len(steps) - 1:
+        return Mark.OWN_SLIP
     if labelled not in after[0]:
         return Mark.HARMLESS
     if any(labelled not in errors for errors in after[:-1]):
@@ -49,5 +52,8 @@ def logged_steps(tape: Tape, log: Log) -> list[Step]:
 
 
 def with_action(step: Step, action: Action) -> Step:
+    """The step with another action. Its slip lives on if the action ends on the same number."""
     call = next(((made.name, made.arguments) for made in action.tool_calls), None)
-    return replace(step, text=action.text, call=call, slip=False, recovery=False)
+    old, new = last_number(step.call[1] if step.call else step.text), last_number(action.render())
+    slip = step.slip and old is not None and old == new
+    return replace(step, text=action.text, call=call, slip=slip, recovery=False)

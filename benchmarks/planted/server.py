@@ -7,7 +7,7 @@ import secrets
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from aiohttp import web
@@ -79,7 +79,7 @@ def _serve(listener: socket.socket, log: Path, mean_rate: float) -> None:
         request = await http.json()
         step = TEAMS[request["model"]].act(request["messages"], mean_rate, chance)
         if swapped := bool(swaps) and swaps[0].place == step.place:
-            step = replace(swaps.pop(), slip=False, recovery=False)
+            step = swaps.pop()
         body = _completion(request, step)
         print(
             json.dumps([body["id"], vars(step), body["usage"]["total_tokens"], swapped]), file=file

@@ -79,6 +79,6 @@ def miscount(value: float, dice: random.Random) -> float:
     digits = str(abs(int(value)))
     at = dice.randrange(max(1, len(digits) - 1))
     swapped = int(digits[:at] + digits[at : at + 2][::-1] + digits[at + 2 :])
-    misses = [value + by for by in (-1, 1, -2, 2, -10, 10, -10, 10, -100, 100)]
+    misses = [round(value + by, 2) for by in (-1, 1, -2, 2, -10, 10, -10, 10, -100, 100)]
     misses += [swapped] * 3
     return dice.choice([miss for miss in misses if miss != value and (miss > 0 or value <= 0)])

@@ -16,7 +16,7 @@ _EVENTS = {
     "*": "its stock grows to {} times the size",
     "/": "its stock is split into {} equal lots and it keeps one",
 }
-_OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.floordiv}
+_OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _NAMES = list(ROLES)
 _DAY_AT = {_NAMES.index(f"{day.lower()}_clerk"): number for number, day in enumerate(_DAYS)}
 _REPORTER = len(_NAMES) - 1
@@ -32,7 +32,7 @@ def task(dice: random.Random) -> tuple[str, str]:
             sign = "+"
         choices = {"+": range(23, 190), "-": range(13, count // 2), "*": range(3, 8), "/": divisors}
         amount = dice.choice(choices[sign])
-        count = _OPERATIONS[sign](count, amount)
+        count = int(_OPERATIONS[sign](count, amount))
         sentences.append(f"On {day} {_EVENTS[sign].format(amount)}.")
     return " ".join([*sentences, f"How many {goods} does it have after Friday?"]), str(count)
 
@@ -55,7 +55,7 @@ class Week:
         if place not in _DAY_AT:
             return count
         sign, amount = self.events[_DAY_AT[place]]
-        return _OPERATIONS[sign](count, amount)
+        return round(_OPERATIONS[sign](count, amount), 2)
 
     def truth(self, place: int) -> float:
         return self.handed_on(self.truth(place - 1), place) if place >= 0 else self.start
