@@ -44,6 +44,8 @@ def describe(result: Result, published: Result | None) -> Iterator[str]:
     for kind, tokens in result.tokens.most_common():
         yield f"  {tokens / result.tokens.total():4.0%} {kind} ({result.attempts[kind]})"
     if summary := result.summary:
+        if summary.doubt is not None:
+            yield f"Misstep's own estimate of wrong labels: {summary.doubt:.1%}"
         if summary.shortfall:
             yield f"shortfall: {summary.shortfall}"
         yield from _audit(summary.folder)
