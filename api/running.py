@@ -19,6 +19,7 @@ from misstep.injector.lab import Lab, open_lab
 from misstep.injector.options import Names, Options, adopt, choose
 from misstep.injector.outcomes import Fork, describe_fork
 from misstep.injector.pipeline import OnProgress, Pipeline, record_all
+from misstep.injector.planning.goal import PER_TASK, Goal, parse_lengths
 from misstep.injector.summary import Summary
 from misstep.injector.user_modes import user_modes
 from misstep.injector.verification import Verification
@@ -43,6 +44,8 @@ async def agenerate(
     modes: Names | None = None,
     mode_file: PathLike | None = None,
     seed: int = 0,
+    per_task: int = PER_TASK,
+    lengths: Names | None = None,
     on_progress: OnProgress | None = None,
     **options: Unpack[Options],
 ) -> Summary:
@@ -51,20 +54,22 @@ async def agenerate(
     `injector` writes the wrong actions: `model` (the program's own, and the default), `rules`, a
     litellm model as the designer, or a function `write(situation, mode)`.
 
+    No task gives more than `per_task` traces. `lengths`, as in "1-5,6-10,11-", shares the traces
+    evenly among bins of steps.
+
     If something runs out first, the summary's `shortfall` says what. Raises `ToolPermissionNeeded`
     if the program uses tools and `run_tools` was never given.
     """
-    if traces < 1:
-        raise MisstepError(f"--traces must be at least 1, not {traces}.")
     stored = _stored_settings(out)
     choice, own = choosing.choose_writer(injector, stored), user_modes(mode_file, stored)
     chosen = choosing.choose_modes(choice, modes, own)
+    goal = Goal(traces, chosen, seed, per_task, parse_lengths(lengths))
     loaded = load_tasks(tasks)
     async with _working_in(out, program, options, loaded) as lab:
         choosing.adopt_modes(lab, own)
         async with choosing.open_writer(lab, choice) as writer:
             lab.remember(injector=choice.source, injector_modes=choice.claimed or chosen)
-            return await Pipeline(writer, loaded, traces, chosen, seed).run(on_progress or _ignore)
+            return await Pipeline(writer, loaded, goal).run(on_progress or _ignore)
 
 
 async def arecord(

@@ -15,6 +15,11 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
 Tasks = Annotated[Path, Option(metavar="FILE", help="JSON Lines with question, answer and id.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The run folder. The same command resumes.")]
 Traces = Annotated[int, Option(metavar="N", help="How many labelled failures to make.")]
+PerTask = Annotated[int, Option(metavar="N", help="The most traces that one task may give.")]
+Lengths = Annotated[
+    str | None,
+    Option(metavar="1-5,6-10,11-", help="Share the traces evenly among these bins of steps."),
+]
 Injector = Annotated[
     str | None,
     Option(

@@ -24,6 +24,8 @@ class Injection(Record):
     design: Design | None = None
     role: str = ""
     """The same for like steps of different seeds: the agent, and the tools that it called."""
+    size: str = ""
+    """How far a rule's action is from the seed's, in a few classes."""
 
     @property
     def key(self) -> str:

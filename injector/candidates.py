@@ -8,6 +8,7 @@ from misstep.data.transcript import transcribe
 from misstep.injector import eligibility, filters
 from misstep.injector.certification.soundness import unsound_steps
 from misstep.injector.lab import Lab
+from misstep.injector.planning.outlines import Outline, outline_of
 from misstep.injector.writers.base import Writer
 from misstep.injector.writing import Site, Situation
 from misstep.replay.wires import prompt_of
@@ -43,6 +44,14 @@ class Candidates:
         """The modes that fit no step of the seeds seen so far, each with the reason."""
         codes = (mode.code for mode in self._modes if mode.code not in self.placed)
         return {code: self._nearest[code][1] for code in codes if code in self._nearest}
+
+    def outline(self, seed_id: str) -> Outline:
+        lab = self._writer.lab
+        return outline_of(lab.store.tape(seed_id), lab.settings.not_agents)
+
+    def is_open(self, subject: str) -> bool:
+        lab = self._writer.lab
+        return lab.ledger.is_open(subject, lab.gate)
 
     def of(self, seed_id: str) -> list[Injection]:
         return [plan for site in _sites(self._writer.lab, seed_id) for plan in self.at(site)]

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from misstep.data.attempts import Outcome
+from misstep.data.attempts import Attempt, Outcome
 from misstep.data.injections import Injection
 from misstep.data.records import Task
 from misstep.injector.candidates import Candidates
@@ -11,7 +11,10 @@ from misstep.injector.crew import Work, keep_busy
 from misstep.injector.injecting import carry_out
 from misstep.injector.lab import Lab
 from misstep.injector.permission import lacks_permission, require_permission
-from misstep.injector.planner import TRACES_PER_TASK, Planner
+from misstep.injector.planning.drafts import Drafts
+from misstep.injector.planning.goal import Goal
+from misstep.injector.planning.notes import quota_notes
+from misstep.injector.planning.planner import Planner
 from misstep.injector.recorder import Recorder
 from misstep.injector.summary import Summary, absent_modes, counts, summarise
 from misstep.injector.writers.base import Writer
@@ -35,15 +38,16 @@ async def record_all(lab: Lab, tasks: list[Task], on_progress: OnProgress) -> Su
 
 
 class Pipeline:
-    def __init__(
-        self, writer: Writer, tasks: list[Task], wanted: int, modes: tuple[str, ...], seed: int
-    ) -> None:
+    def __init__(self, writer: Writer, tasks: list[Task], goal: Goal) -> None:
         self._writer = writer
         self._lab = lab = writer.lab
-        self._wanted = wanted
-        self._modes = modes
-        self._candidates = Candidates(writer, modes)
-        self._planner = Planner(writer, self._candidates.of, seed)
+        self._goal = goal
+        self._wanted = goal.traces
+        self._modes = goal.modes
+        self._candidates = Candidates(writer, goal.modes)
+        drafts = Drafts(writer.name, is_paid=writer.is_paid)
+        blind = lab.settings.protocol == "published"
+        self._planner = Planner(goal, self._candidates, drafts, blind=blind)
         self._forking = 0
         self._barren_forks = 0
         self._barren_drafts = 0
@@ -51,8 +55,8 @@ class Pipeline:
         self._probe_due = lab.width > 1
         self._probing = False
         self._interrupted: list[Injection] = []
-        self._resume()
         self._recorder = Recorder(lab, tasks, self._planner.add_seed)
+        self._resume()
         self._seeds_allowed = self._seeds + _BARREN_SEEDS
         """Seeds are recorded up to this count, which each fork moves on."""
 
@@ -61,7 +65,7 @@ class Pipeline:
         await keep_busy(lab.width, self._next_work, lambda: on_progress(counts(lab, self._wanted)))
         if self._missing > 0:
             require_permission(lab)
-        notes = []
+        notes = quota_notes(self._planner.quotas)
         if self._missing < 0:
             notes.append("The folder already had more traces than were asked for. All are kept.")
         summary = summarise(lab, self._wanted, self._shortfall(), notes)
@@ -99,14 +103,11 @@ class Pipeline:
             if not (injection := attempt.injection) or attempt.outcome == Outcome.OUTDATED:
                 continue
             asked_for = injection.mode in self._modes
-            if attempt.outcome == Outcome.SPARE and asked_for and self._missing > 0:
-                attempt = ledger.save(attempt.ended(Outcome.KEPT))
-            self._planner.start(injection)
             is_ours = injection.action or injection.writer == self._writer.name
             if attempt.outcome == Outcome.PENDING and asked_for and is_ours:
                 self._interrupted.append(injection)
             else:
-                self._planner.finish(attempt)
+                self._planner.resume(attempt)
 
     @property
     def _seeds(self) -> int:
@@ -126,21 +127,36 @@ class Pipeline:
         if self._probe_due and enough_to_probe and any(map(lab.gate.allows, lab.ledger.tools)):
             self._probe_due, self._probing = False, True
             return self._probe()
-        injection = self._interrupted.pop() if self._interrupted else None
-        if not injection and not self._stop_spending():
-            injection = self._planner.next(fresh_only=not recorder.exhausted)
-        if injection:
+        if injection := self._next_injection():
             self._forking += 1
             return self._fork(injection)
-        wants_seeds = recorder.running * TRACES_PER_TASK < uncovered and not self._barren
-        return recorder.next_work() if wants_seeds else None
+        # Running forks hold their places, so only what they leave open is worth a seed.
+        wants_seeds = recorder.running * self._goal.share < self._missing - self._forking
+        return recorder.next_work() if wants_seeds and not self._barren else None
+
+    def _next_injection(self) -> Injection | None:
+        while self._interrupted:
+            injection = self._interrupted.pop()
+            if self._planner.take_up(injection):
+                return injection
+        recorder = self._recorder
+        more_seeds = bool(recorder.running) or not (recorder.exhausted or self._barren)
+        while self._missing > 0 and not self._stop_spending():
+            found = self._planner.next(more_seeds=more_seeds)
+            if not isinstance(found, Attempt):
+                return found
+            self._lab.ledger.save(found.ended(Outcome.KEPT))
+        return None
+
+    def _has_room(self, failed: Attempt) -> bool:
+        return self._missing > 0 and self._planner.has_room(failed)
 
     async def _probe(self) -> None:
         await self._lab.probe()
         self._probing = False
 
     async def _fork(self, injection: Injection) -> None:
-        attempt = await carry_out(self._writer, injection, has_room=lambda _: self._missing > 0)
+        attempt = await carry_out(self._writer, injection, self._has_room)
         self._forking -= 1
         if not attempt.outcome.is_before_fork:
             self._barren_drafts = self._barren_designs = 0
@@ -171,6 +187,7 @@ class Pipeline:
         if all(o.is_before_fork for o, count in self._lab.ledger.forks.items() if count):
             return "No wrong action got as far as a fork. The summary says why."
         return (
-            f"The tasks ran out: all wrong actions for their {self._seeds} seeds were tried. "
-            "Add tasks, and run the same command again."
+            f"The tasks ran out: each of their {self._seeds} seeds has its {self._goal.per_task} "
+            "traces (see --per-task), or no wrong action left. Add tasks, and run the same "
+            "command again."
         )

@@ -43,9 +43,12 @@ class Site:
 
     def plan(self, mode: str, writer: str, **details: object) -> Injection:
         step = self.step
-        role = " ".join([step.agent, *sorted({call.name for call in step.action.tool_calls})])
-        place = {"seed_id": self.seed_id, "step": step.index, "role": role}
+        place = {"seed_id": self.seed_id, "step": step.index, "role": role_of(step)}
         return Injection.model_validate({**place, "mode": mode, "writer": writer, **details})
+
+
+def role_of(step: Step) -> str:
+    return " ".join([step.agent, *sorted({call.name for call in step.action.tool_calls})])
 
 
 class Dropped(Exception):

@@ -14,6 +14,7 @@ from misstep.data.errors import MisstepError
 from misstep.injector import by_hand, pipeline
 from misstep.injector.candidates import site_at
 from misstep.injector.pipeline import Pipeline
+from misstep.injector.planning.goal import Goal
 from misstep.injector.writers.by_model import ModelWriter
 from misstep.models.replies import Reply
 from misstep.models.reroute import Route
@@ -343,7 +344,7 @@ def test_the_writer_may_take_longer_than_the_program_would_wait(bench):
 def generate(bench, program, tasks, traces, modes=None):
     listed = [bench.task(program, place) for place in range(tasks)]
     codes = modes or taxonomy.load().codes
-    run = Pipeline(ModelWriter(bench.lab, None), listed, traces, codes, seed=0)
+    run = Pipeline(ModelWriter(bench.lab, None), listed, Goal(traces, codes))
     return bench.wait(run.run(lambda _: None))
 
 

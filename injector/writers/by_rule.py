@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from misstep.data.injections import Injection
 from misstep.injector import rules
+from misstep.injector.planning.sizes import size_of
 from misstep.injector.writers.base import Writer
 from misstep.injector.writing import Site
 from misstep.taxonomy import Mode
@@ -14,7 +15,8 @@ class RuleWriter(Writer):
 
     def plans(self, site: Site, modes: Sequence[Mode]) -> list[Injection]:
         proposed = rules.propose(site.situation, *(mode.code for mode in modes))
-        return [site.plan(**vars(wrong)) for wrong in proposed]
+        own = site.step.action
+        return [site.plan(**vars(wrong), size=size_of(wrong.action, own)) for wrong in proposed]
 
     def passes_over(self, mode: Mode) -> str:
         if mode.code in rules.MODES:
