@@ -13,7 +13,7 @@ class Course(StrEnum):
     CARRIED = "carried"
     """Its value leads, step by step, to the wrong answer."""
     HELD = "held"
-    """Its pick was never given up, and is the answer. A slip could have picked the same."""
+    """The answer is the one that it leads to, but a slip could have led to the same."""
     REJOINED = "rejoined"
     """The seed's own value came back."""
     UNTAKEN = "untaken"

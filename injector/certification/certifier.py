@@ -10,13 +10,12 @@ from misstep.grading import BUILT_IN
 from misstep.injector.certification import odds
 from misstep.injector.certification.endings import ending, is_closed
 from misstep.injector.certification.following import Follower
-from misstep.injector.certification.turns import numbers, words
+from misstep.injector.certification.turns import numbers, options, words
 from misstep.injector.lab import Lab
 from misstep.replay.jobs import Result, Swap
 
 MOST_DOUBT = 0.015
 _MOST_RUNS = 6
-_SURPRISE = {Course.HELD: 0.15, Course.UNTAKEN: 10.0}
 _CHEAP = {
     Course.DIRECT: "no later step did anything new",
     Course.CARRIED: "the wrong value was followed to the answer",
@@ -99,12 +98,14 @@ class Case:
         return course == Course.DIRECT or (course == Course.CARRIED and is_trusted)
 
     async def _run_until_settled(self, *, is_spotcheck: bool = False) -> Finding:
+        held = ["the answer is the one that the wrong action leads to"]
+        held *= self.proof.course == Course.HELD
         for made in range(_MOST_RUNS + 1):
             evidence = self._evidence()
             self._found(doubt=(doubt := self._doubt(evidence)))
             lacks_placebo = self.proof.course == Course.UNTAKEN and not self._controls()
             if doubt <= MOST_DOUBT and not lacks_placebo and (made or not is_spotcheck):
-                return Finding(Outcome.KEPT, evidence=self._runs_made() or [_BY_EXPERIENCE])
+                return Finding(Outcome.KEPT, evidence=held + self._runs_made() or [_BY_EXPERIENCE])
             left = _MOST_RUNS - made
             if not left or self._best_hope(evidence, left) > MOST_DOUBT:
                 break
@@ -179,9 +180,16 @@ class Case:
         if (proof.ending or "").startswith("the number") and proof.course == Course.UNTAKEN:
             sightings = self._experience.sightings(self._injection, proof.ending or "")
             controls += [(proof.live_steps, "same")] * sightings
-        surprise = _SURPRISE.get(proof.course, 1.0)
+        surprise = self._surprise()
         repeats = tuple(map(beside, proof.repeats))
         return odds.Evidence(proof.live_steps, closed, surprise, repeats, tuple(controls))
+
+    def _surprise(self) -> float:
+        if self.proof.course != Course.HELD:
+            return 10 if self.proof.course == Course.UNTAKEN else 1
+        # A slip must hit the same wrong answer, while the wrong action is still about.
+        wrong_answers = len(options(self._question)) - 1
+        return 0.3 / wrong_answers if wrong_answers > 0 else 0.05
 
     def _doubt(self, evidence: odds.Evidence) -> float:
         holds = self._experience.holds(self._injection, evidence.live_steps)

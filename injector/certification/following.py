@@ -47,8 +47,8 @@ class Follower:
         if trail.is_back:
             return Course.REJOINED
         if fork.answer and not is_closed(self.question, seed.answer):
-            if trail.is_clean and trail.explains(numbers(seed.answer or ""), numbers(fork.answer)):
-                return Course.CARRIED
+            if trail.explains(numbers(seed.answer or ""), numbers(fork.answer)):
+                return Course.CARRIED if trail.is_clean else Course.HELD
             if self._carries_a_name(before, now, later, fork.answer):
                 return Course.CARRIED
         return Course.UNTAKEN if trail.shifts and not trail.is_taken_up else Course.UNKNOWN
@@ -79,17 +79,13 @@ class Follower:
         if not wrong or wrong == right:
             return Course.UNKNOWN
         stances: dict[str, str | None] = {now.agent: wrong}
-        is_held = True
         for _, turn in later:
             stances[turn.agent] = stance(turn.text, self.question)
             if right and set(stances.values()) == {right}:
                 return Course.REJOINED
-            is_held &= wrong in stances.values()
         if answer is None:
             return Course.UNKNOWN
-        if stance(answer, self.question) != wrong:
-            return Course.UNTAKEN
-        return Course.HELD if is_held else Course.UNKNOWN
+        return Course.HELD if stance(answer, self.question) == wrong else Course.UNTAKEN
 
     def _carries_a_name(
         self, seed: list[Turn], now: Turn, later: list[tuple[Turn | None, Turn]], answer: str
@@ -149,7 +145,8 @@ class Trail:
     def explains(self, theirs: Sequence[float], ours: Sequence[float]) -> bool:
         known = set(self.shifts)
         carried, strays = self._account_for(theirs, ours, ())
-        return bool(known.intersection(carried)) and not strays
+        self.is_clean &= not known.isdisjoint(carried)
+        return bool(carried) and not strays
 
     def _account_for(
         self, theirs: Sequence[float], ours: Sequence[float], beside: Sequence[float]
@@ -174,7 +171,7 @@ class Trail:
     def _follows(self, shift: Shift, factors: Iterable[float]) -> bool:
         """Whether the same sum, on a shifted value, would move its result this far."""
         old, new = shift
-        for before, after in self.shifts[-_MOST_SHIFTS:]:
+        for before, after in {*self.shifts[:4], *self.shifts[-_MOST_SHIFTS:]}:
             moves = (abs(k * (after - before)) for k in (1, *factors))
             if any(math.isclose(abs(new - old), move, abs_tol=0.006) for move in moves):
                 return True

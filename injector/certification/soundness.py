@@ -35,7 +35,7 @@ async def screen(lab: Lab, seed: Attempt) -> Attempt:
         and all(tool.kind != "tool" for tool in tape.enclosing(step))
     }
     spans = reading.plain_mistakes()
-    suspects = {at for at in agents - spans.keys() if reading.is_suspect(at)}
+    suspects = {at for at in agents - set(_covered(spans)) if reading.is_suspect(at)}
     second = await _ask_again(lab, seed, tape, "second", suspects)
     disputed = {at for at, action in second.items() if reading.differs(at, action)}
     third = await _ask_again(lab, seed, tape, "third", disputed)
@@ -78,6 +78,7 @@ class _Reading:
         self._turns = turns(tape)
         self._answer = tape.answer or ""
         self._right = stance(self._answer, question)
+        self._control = set(tape.control)
         self._last = len(self._turns) - 1
         familiar = {found.lower() for found in _REPAIR.findall(question)}
         self._repairs = [
@@ -98,12 +99,12 @@ class _Reading:
             return next(iter(tries), self._last)
         if self._right and stance(turn.text, self._question) not in (None, self._right):
             return self._recanted(at)
-        own = set(turn.said) - self._known_before(at)
+        own, invented = set(turn.said) - self._known_before(at), self._invented(at)
         for repair in (step for step in self._repairs if step > at):
-            named = own.intersection(self._turns[repair].said)
-            if named - self._used_after(repair) and (
-                set(self._turns[repair].said) - self._known_before(repair)
-            ):
+            said, dropped = set(self._turns[repair].said), own - self._used_after(repair)
+            is_named = dropped & said and said - self._known_before(repair)
+            # Prose has small numbers that come from nowhere, as in a list.
+            if is_named or (said and any(turn.tools or abs(n) > 12 for n in dropped & invented)):
                 return repair
         return None
 
@@ -112,15 +113,22 @@ class _Reading:
         turn = self._turns[at]
         if at == self._last or (self._right and stance(turn.text, self._question)):
             return False
-        if any(repair > at for repair in self._repairs) or not turn.said:
+        if turn.tools and all(f"{name}({{}})" in turn.text for name in turn.tools):
+            return not self._control.isdisjoint(turn.tools)
+        if any(repair > at for repair in self._repairs) or not turn.said or self._invented(at):
             return True
-        known = self._known_before(at)
-        near = [*self._turns[at - 1].said[-4:], *self._turns[at - 1].got[-4:]] if at else []
-        own = [value for value in turn.said if value not in known]
-        for value in own:
-            if not _is_worked_out(value, [*near, *turn.said[: turn.said.index(value)]]):
-                return True
+        own = [value for value in turn.said if value not in self._known_before(at)]
         return bool(own) and not turn.tools and own[-1] not in self._used_after(at)
+
+    def _invented(self, at: int) -> set[float]:
+        """Its numbers that were neither given nor worked out rightly."""
+        said, known = self._turns[at].said[-100:], self._known_before(at)
+        near = [*self._turns[at - 1].said[-4:], *self._turns[at - 1].got[-4:]] if at else []
+        return {
+            value
+            for place, value in enumerate(said)
+            if value not in known and not _is_worked_out(value, [*near, *said[:place]])
+        }
 
     def substance(self, action: Action) -> object:
         """What a step decides, without its wording."""
@@ -172,7 +180,7 @@ class _Reading:
         return {*numbers(self._question), *earlier}
 
     def _used_after(self, at: int) -> set[float]:
-        later = (n for turn in self._turns[at + 1 :] for n in (*turn.said, *turn.got))
+        later = (n for turn in self._turns[at + 1 :] for n in turn.said)
         return {*later, *numbers(self._answer)}
 
 

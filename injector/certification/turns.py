@@ -76,12 +76,20 @@ def words(text: str) -> frozenset[str]:
 
 
 @lru_cache(maxsize=256)
-def options(question: str) -> tuple[str, ...]:
-    return tuple(choice.list_options(question))
+def options(question: str) -> dict[str, str]:
+    return choice.list_options(question)
 
 
 @lru_cache(maxsize=4096)
 def stance(text: str, question: str) -> str | None:
     """The option of a multiple-choice question that a text stands by."""
-    picked = [one for one in options(question) if choice.grade(one, text[-2000:], question)]
+    listed, text = options(question), text[-2000:]
+    named = [one for one in listed if _names(text, listed, one)]
+    picked = named if len(named) < 2 else [o for o in named if choice.grade(o, text, question)]
     return picked[0] if len(picked) == 1 else None
+
+
+def _names(text: str, listed: dict[str, str], letter: str) -> bool:
+    return any(
+        pick.verdict and not pick.is_denied() for pick in choice.find_picks(text, listed, letter)
+    )
