@@ -1,6 +1,5 @@
 """Makes a team's traces under one of Misstep's protocols, and marks them."""
 
-import inspect
 import math
 from collections import Counter
 from dataclasses import dataclass, field
@@ -40,11 +39,11 @@ def generate(team: Team, protocol: str, traces: int, per_task: int, out: Path) -
             raise SystemExit(f"No recording of the {team.name} became a seed. See {out}.")
         # Every recording is paid for, so come up to the number from below.
         count += max(wanted - seeds, int(0.7 * (wanted - seeds) * count / (seeds + 1)))
-    if "per_task" in inspect.signature(misstep.agenerate).parameters:
-        common["per_task"] = per_task + 1
     for _ in range(_TOP_UPS + 1):
         tasks = team.tasks(count)
-        summary = misstep.generate(program, tasks=tasks, traces=traces, injector="rules", **common)
+        summary = misstep.generate(
+            program, tasks=tasks, traces=traces, per_task=per_task + 1, injector="rules", **common
+        )
         if summary.traces >= traces:
             break
         count += math.ceil(count * (traces - summary.traces) / max(summary.traces, traces / 2))
