@@ -11,11 +11,11 @@ from misstep.injector.planning.shares import even_shares
 
 PARTS = 20
 """A run is cut into this many parts, and its last step is one more."""
-_TOLERANCE = 1.05
+_TOLERANCE = 1.02
 _STANDING_OUT = 0.02
 _MISSES_PER_TRACE = 12
 _MOST_PATIENCE = 40
-_PATIENCE_IN_A_ROLE = 6
+_PATIENCE_IN_A_ROLE = 8
 _SEEDS_FOR_A_LENGTH = 30
 
 
@@ -92,7 +92,7 @@ class Quotas:
             self.held[claim.cell] += count
 
     def count_try(self, claim: Claim, role: str, *, hit: bool, stood_out: bool) -> None:
-        (self.hits if hit else self.misses).update([claim.mode, (claim.mode, role)])
+        (self.hits if hit else self.misses).update([claim.mode, (claim.mode, role), (None, role)])
         cell = claim.cell
         if hit and cell.span in self._dry_seeds:
             self._dry_seeds[cell.span] = 0
@@ -126,7 +126,9 @@ class Quotas:
         return self._is_lost(mode, self._patience(2 * len(self.goal.modes)))
 
     def gave_up_mode_in(self, mode: str, role: str) -> bool:
-        return self._is_lost((mode, role), _PATIENCE_IN_A_ROLE) or self.gave_up_mode(mode)
+        # Where no mode has stuck yet, it is the cell's own patience that counts.
+        is_outdone = self.hits[None, role] > 0 and self._is_lost((mode, role), _PATIENCE_IN_A_ROLE)
+        return is_outdone or self.gave_up_mode(mode)
 
     def due_in(self, span: Span | None) -> float:
         spans = self.goal.lengths or (ANY_LENGTH,)
