@@ -98,7 +98,10 @@ class Chooser:
                 and self._allows(menu, option, licence)
             ]
             if options:
-                return self._best(self._of_needy_modes(options, cell))
+                # Position comes before mode.
+                if not quotas.is_struggling(cell):
+                    options = self._least_showing(menu, self._of_needy_modes(options))
+                return self._best(options)
         return None
 
     def will_stand_out(self, menu: Menu, option: Option) -> bool:
@@ -139,11 +142,8 @@ class Chooser:
             return licence >= Licence.STANDING_OUT or quotas.may_stand_out(plan.mode)
         return option.cell not in quotas.given_up
 
-    def _of_needy_modes(self, options: list[Option], cell: Cell) -> list[Option]:
+    def _of_needy_modes(self, options: list[Option]) -> list[Option]:
         held = self.quotas.held
-        if self.quotas.is_struggling(cell):
-            # Position comes before mode.
-            return options
         if yields := self.yields:
             # A mode that sticks far better elsewhere is filled there.
             apt = [
@@ -154,6 +154,10 @@ class Chooser:
             options = apt or options
         fewest = min(held[option.plan.mode] for option in options)
         return [option for option in options if held[option.plan.mode] <= fewest * _MODE_TOLERANCE]
+
+    def _least_showing(self, menu: Menu, options: list[Option]) -> list[Option]:
+        hidden = [o for o in options if not self.looks.may_show(menu.outline, o.plan.step, o.form)]
+        return hidden or options
 
     def _best(self, options: list[Option]) -> Option:
         if not (yields := self.yields):

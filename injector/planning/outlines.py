@@ -1,15 +1,27 @@
 """The little that planning needs to know of a seed."""
 
+import re
 import string
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
+from sys import intern
 from typing import NamedTuple
 
 from misstep.data.records import Action
 from misstep.data.tape import Tape
 from misstep.injector.writing import role_of
 
-Form = tuple[int, ...]
+_WORD = re.compile(r"[^\W\d]+")
+_LONGEST_FORMULA = 60
+
+
+class Form(NamedTuple):
+    """What can be seen of an action without understanding it."""
+
+    measures: tuple[int, ...]
+    words: tuple[str, ...]
+    """Its first words."""
 
 
 class Beat(NamedTuple):
@@ -40,9 +52,8 @@ def outline_of(tape: Tape, not_agents: Collection[str]) -> Outline:
 
 
 def form_of(action: Action) -> Form:
-    """What can be seen of an action without reading it."""
     text = action.render()
-    return (
+    measures = (
         len(action.tool_calls),
         len(text),
         len(text.split()),
@@ -51,3 +62,5 @@ def form_of(action: Action) -> Form:
         sum(map(text.count, string.punctuation)),
         sum(map(text.count, string.ascii_uppercase)),
     )
+    words = islice(_WORD.finditer(text), _LONGEST_FORMULA)
+    return Form(measures, tuple(intern(word[0]) for word in words))
