@@ -93,6 +93,15 @@ def test_a_mode_that_stands_out_is_delivered_when_named_alone(make):
     assert "since nothing else was left" in notes(planner)
 
 
+def test_a_strange_word_in_a_formula_stands_out_and_another_value_does_not():
+    def wording(mode, value):
+        return f"The {'wrong' if mode == 'V.2' else 'total'} is {value}."
+
+    world = World(modes=("R.1", "V.2"), wording=wording, seeds=list("0123"))
+    world.generate(100)
+    assert world.count("mode") == {"R.1": 98, "V.2": 2}
+
+
 def test_even_steps_come_before_even_modes():
     world = World(fits=lambda step, mode: mode == "R.1" or step == 5)
     planner = world.generate(120)

@@ -20,7 +20,7 @@ from misstep.injector.planning.yields import Yields
 _FORKS_PER_TRACE = 6
 _SEEDS_BEFORE_LOOSENING = 3
 _RECENT_SEEDS = 32
-_HITS = (Outcome.KEPT, Outcome.SPARE)
+_FAILED = (Outcome.KEPT, Outcome.SPARE, Outcome.SURPLUS)
 _SAYS_NOTHING = (Outcome.PENDING, Outcome.OUTAGE, Outcome.SHARED_STATE)
 
 
@@ -52,7 +52,6 @@ class Planner:
         )
         self._menu: Callable[[str], Menu] = lru_cache(maxsize=256)(self._read_menu)
         self._outlines: dict[str, Outline] = {}
-        self._seeds: dict[str, None] = {}
         self._untouched: set[str] = set()
         self._queue: deque[str] = deque()
         self._resting: dict[str, None] = {}
@@ -70,10 +69,8 @@ class Planner:
 
     def add_seed(self, seed_id: str) -> None:
         self.quotas.add_seed(self._outline(seed_id))
-        self._seeds[seed_id] = None
-        self._drafts.seeds += 1
-        if not self._forks[seed_id]:
-            self._untouched.add(seed_id)
+        self._drafts.seeds = self.quotas.seeds
+        self._untouched.add(seed_id)
         self._queue.append(seed_id)
 
     def next(self, *, more_seeds: bool) -> Injection | Attempt | None:
@@ -111,7 +108,7 @@ class Planner:
             was_allowed = bool(running and running.claim.stands_out)
             may = is_first or was_allowed or quotas.may_stand_out(claim.mode)
             return may or licence >= Licence.STANDING_OUT
-        is_planned = bool(running and running.claim.cell == claim.cell)
+        is_planned = bool(running and running.claim.cell.is_beside(claim.cell))
         is_new = claim.cell not in quotas.offered
         return is_planned or is_new or licence >= Licence.OVER_QUOTA or quotas.has_room(claim.cell)
 
@@ -148,17 +145,17 @@ class Planner:
         planned = self._running.pop(attempt.subject).claim
         self.quotas.hold(planned, -1)
         self._drafts.finish(injection, attempt.outcome)
-        reached = self._claim(attempt) if attempt.outcome in _HITS else None
+        reached = self._claim(attempt) if attempt.outcome in _FAILED else None
         if reached and attempt.outcome == Outcome.KEPT:
             self.quotas.hold(reached, 1)
-        elif reached and injection.mode in self._goal.modes:
+        elif attempt.outcome == Outcome.SPARE and injection.mode in self._goal.modes:
             self._spares[attempt.id] = attempt
         was_free = attempt.outcome.is_before_fork and not attempt.tokens
         if not was_free and attempt.outcome not in _SAYS_NOTHING:
             self._learn(attempt, planned, reached)
-        if attempt.outcome != Outcome.KEPT:
+        if attempt.outcome != Outcome.KEPT and not self._queue:
             # Its place is free again, for any seed at hand.
-            self._wake(list(self._resting)[-_RECENT_SEEDS:] if not self._queue else [])
+            self._wake(list(self._resting)[-_RECENT_SEEDS:])
         if injection.seed_id in self._resting:
             del self._resting[injection.seed_id]
             self._queue.appendleft(injection.seed_id)
@@ -196,7 +193,7 @@ class Planner:
         goal = self._goal
         if not self._squeezed:
             return goal.share
-        even = max(goal.share, ceil(goal.traces / (len(self._seeds) or 1)))
+        even = max(goal.share, ceil(goal.traces / (self.quotas.seeds or 1)))
         return min(even, goal.per_task) if self._squeezed == 1 else goal.per_task
 
     def _review_terms(self) -> None:

@@ -27,6 +27,10 @@ class Cell(NamedTuple):
     calls_a_tool: bool
     part: int
 
+    def is_beside(self, other: "Cell") -> bool:
+        """A fork that runs a little longer or shorter than its seed moves its step this far."""
+        return abs(self.part - other.part) <= 1 and (self.part == PARTS) == (other.part == PARTS)
+
 
 class Claim(NamedTuple):
     """What a trace, or a fork that may become one, counts towards."""
@@ -41,6 +45,7 @@ class Quotas:
     def __init__(self, goal: Goal, chance: random.Random) -> None:
         self.goal = goal
         self._chance = chance
+        self.seeds = 0
         self.held: Counter[Hashable] = Counter()
         """Traces and running forks, by seed, cell, mode and span."""
         self.standing_out: Counter[Hashable] = Counter()
@@ -69,6 +74,7 @@ class Quotas:
         cells = self.cells(outline)
         for cell in cells:
             self.offsets.setdefault(cell, self._chance.random())
+        self.seeds += 1
         self.shapes[cells, outline.agents] += 1
         if self._shares is not None:
             self._add_shares(self._shares, cells, outline.agents, 1)
