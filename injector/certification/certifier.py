@@ -41,6 +41,7 @@ class Case:
         self._follower = Follower(self._question, self._injection.step, stateful)
         self._swap = Swap(self._injection.step, attempt.injection.action)
         self.proof = Proof()
+        self._endings_after_recovery: list[str | None] = []
         self.better: Result | None = None
         """A further fork that shows the cause more plainly than the first, and takes its place."""
 
@@ -82,39 +83,49 @@ class Case:
 
     async def weigh(self) -> Finding:
         course, following = self.proof.course, self._experience.following
+        if course == Course.UNKNOWN and self._experience.is_mostly_followed(self._injection):
+            return Finding(Outcome.UNPROVEN, "Another wrong action costs less than the evidence.")
         if not self.is_cheap:
             return await self._run_until_settled()
-        if course == Course.CARRIED and self.proof.upheld is None and following.is_due():
-            finding = await self._run_until_settled(is_spotcheck=True)
-            doubt = self.proof.doubt or 0
-            self._found(upheld=doubt < 0.5 if finding.outcome != Outcome.OUTAGE else None)
-            if doubt >= 0.5:
-                return finding
+        is_due = course == Course.CARRIED and not self.better and following.is_due()
+        if is_due and (problem := await self._spotcheck()):
+            return problem
         self._found(doubt=following.doubt if course == Course.CARRIED else 0)
         return Finding(Outcome.KEPT, evidence=[_CHEAP[course], *self._runs_made()])
+
+    async def _spotcheck(self) -> Finding | None:
+        """Following is wrong if the same wrong answer comes about without the wrong value."""
+        if problem := await self._repeat() or (None if self._controls() else await self._control()):
+            return problem
+        unaided = [control.ending for control in self._controls()] + self._endings_after_recovery
+        self._found(upheld=self.proof.ending not in unaided)
+        if self.proof.upheld:
+            return None
+        return Finding(Outcome.UNPROVEN, "The same wrong answer comes without the wrong action.")
 
     def _is_settled_by(self, course: Course) -> bool:
         is_trusted = self._experience.following.is_trusted
         return course == Course.DIRECT or (course == Course.CARRIED and is_trusted)
 
-    async def _run_until_settled(self, *, is_spotcheck: bool = False) -> Finding:
+    async def _run_until_settled(self) -> Finding:
         held = ["the answer is the one that the wrong action leads to"]
         held *= self.proof.course == Course.HELD
         for made in range(_MOST_RUNS + 1):
             evidence = self._evidence()
             self._found(doubt=(doubt := self._doubt(evidence)))
-            lacks_placebo = self.proof.course == Course.UNTAKEN and not self._controls()
-            if doubt <= MOST_DOUBT and not lacks_placebo and (made or not is_spotcheck):
-                return Finding(Outcome.KEPT, evidence=held + self._runs_made() or [_BY_EXPERIENCE])
+            # A seed may have been a lucky run, which only a control can show.
+            lacks_control = not self._controls()
+            if doubt <= MOST_DOUBT and not lacks_control:
+                return Finding(Outcome.KEPT, evidence=held + self._runs_made())
             left = _MOST_RUNS - made
             if not left or self._best_hope(evidence, left) > MOST_DOUBT:
                 break
             by_repeat, by_control = (self._hope(evidence, *runs) for runs in ((1, 0), (0, 1)))
             # A control serves the seed's other forks too.
-            wants_control = by_control < 1.5 * by_repeat or (doubt <= MOST_DOUBT and lacks_placebo)
+            wants_control = lacks_control or by_control < 1.5 * by_repeat
             if problem := await (self._control() if wants_control else self._repeat()):
                 return problem
-            if self.better and not is_spotcheck:
+            if self.better:
                 return await self.weigh()
         runs = " and ".join(self._runs_made()) or "no further run could settle it"
         return Finding(Outcome.UNPROVEN, f"The doubt is {doubt:.0%}: {runs}.")
@@ -127,6 +138,9 @@ class Case:
             return Finding(result.halt.outcome, result.halt.detail)
         ended = None if result.halt else ending(result, self._question)
         course = self._follower.course(self._seed, result.tape) if ended else Course.UNKNOWN
+        if course == Course.REJOINED:
+            self._endings_after_recovery.append(ended)
+            ended = None
         if self._is_settled_by(course) and not self.is_cheap and not result.rerolled:
             self.better = result
             self._found(
@@ -220,9 +234,6 @@ class Case:
 
     def _found(self, **facts: object) -> None:
         self.proof = self.proof.model_copy(update=facts)
-
-
-_BY_EXPERIENCE = "such actions nearly always fail this program, which seldom fails by itself"
 
 
 def _respaced(action: Action) -> Action:

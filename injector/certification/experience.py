@@ -45,6 +45,7 @@ class Experience:
         """By seed. Its forks share controls, so they run them one at a time."""
         self._endings: defaultdict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
         self._tallies: defaultdict[tuple[str, ...], Counter[tuple[int, int]]] = defaultdict(Counter)
+        self._courses: defaultdict[tuple[str, ...], Counter[Course]] = defaultdict(Counter)
         self._unaided: dict[str, list[tuple[int, bool]]] = {}
         self._slip_rates = odds.learn_slip_rates([])
         self._news = 0
@@ -65,6 +66,7 @@ class Experience:
             check = self.following if proof.course == Course.CARRIED else self.stopping
             check.results[proof.upheld] += 1
         if proof.ending:
+            self._courses[injection.mode, injection.writer][proof.course] += 1
             self._endings[injection.seed_id][attempt.id] = injection.step, proof.ending
         # A fork whose value came back tells that the injection did not hold, whatever followed.
         first = bool(proof.ending) and proof.course != Course.REJOINED
@@ -80,6 +82,12 @@ class Experience:
     def sightings(self, injection: Injection, ending: str) -> int:
         """How many of the seed's other wrong actions ended just so."""
         return sum(seen == ending for _, seen in self._endings[injection.seed_id].values())
+
+    def is_mostly_followed(self, injection: Injection) -> bool:
+        """Whether like wrong actions are nearly always certified at no cost."""
+        courses = self._courses[injection.mode, injection.writer]
+        followed = courses[Course.CARRIED] * self.following.is_trusted
+        return followed > 2 * courses[Course.UNKNOWN] + 1
 
     def slip_rates(self) -> list[float]:
         if self._news >= min(_RELEARN_EVERY, len(self._unaided)):

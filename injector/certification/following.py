@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -133,7 +133,7 @@ class Trail:
             self.is_clean &= not strays and (bool(carried) or theirs.action.same_as(ours.action))
             self._in_state |= self._stores(theirs, ours)
             # Tools answer alike to like calls, so with no other change theirs follow from ours.
-            if self.is_clean:
+            if self.is_clean and not self.is_back:
                 carried += _replaced(theirs.got, ours.got)
                 self.shifts += carried
             else:
@@ -168,9 +168,12 @@ class Trail:
     def _is_aside(self, old: float, theirs: Sequence[float], ours: Sequence[float]) -> bool:
         return old in self._given and theirs[-1] != ours[-1]
 
-    def _follows(self, shift: Shift, factors: Iterable[float]) -> bool:
+    def _follows(self, shift: Shift, factors: Sequence[float]) -> bool:
         """Whether the same sum, on a shifted value, would move its result this far."""
         old, new = shift
+        # A given value is the result of no sum, and a fresh slip may move a value just as far.
+        if self.is_back or (old in self._given and len(factors) < 3):
+            return shift in self.shifts
         for before, after in {*self.shifts[:4], *self.shifts[-_MOST_SHIFTS:]}:
             moves = (abs(k * (after - before)) for k in (1, *factors))
             if any(math.isclose(abs(new - old), move, abs_tol=0.006) for move in moves):

@@ -15,9 +15,9 @@ Run = Literal["same", "other", "right"]
 """How a further run ended, beside the fork that is being judged."""
 
 HOLDS = (0.01, 0.25, 0.6, 0.9, 0.995)
-SLIP_RATES = (0.0005, 0.005, 0.02, 0.06, 0.25)
+SLIP_RATES = (0.0005, 0.005, 0.02, 0.06, 0.25, 0.8)
 _HOLD_PRIOR = (0.3, 0.15, 0.15, 0.15, 0.25)
-_SLIP_PRIOR = (0.3, 0.25, 0.25, 0.12, 0.08)
+_SLIP_PRIOR = (0.3, 0.25, 0.25, 0.12, 0.05, 0.03)
 _PRIOR_WEIGHT = 3
 _ROUNDS = 12
 

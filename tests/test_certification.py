@@ -1,0 +1,290 @@
+"""A label needs evidence. Each team here is scripted to set one trap."""
+
+import itertools
+import re
+
+import pytest
+from simulated_model import completion
+
+from misstep import grading
+from misstep.data.injections import Injection
+from misstep.data.proofs import Course
+from misstep.data.records import Action, Task, ToolCall, Usage
+from misstep.data.tape import Crash, Step, Tape, ToolRun
+from misstep.data.transcript import Transcript
+from misstep.injector import forking, seeding
+from misstep.injector.candidates import obstacle
+from misstep.injector.certification import soundness
+from misstep.injector.certification.endings import ending
+from misstep.injector.certification.following import Follower
+from misstep.injector.summary import summarise
+from misstep.replay.jobs import Result
+
+SUM = "Start with 40. Add 17, then add 25. What is the total?"
+QUIZ = "Which is a metal?\nA) Argon\nB) Cobalt\nC) Neon\nD) Xenon"
+
+
+def last_number(heard):
+    return int(re.findall(r"\d+", heard)[-1])
+
+
+def adds(amount):
+    return lambda heard: f"{last_number(heard)} + {amount} = {last_number(heard) + amount}"
+
+
+def in_turn(*replies):
+    """These replies, and then the last for ever. Each is text, or a function of what was heard."""
+    left = itertools.chain(replies, itertools.repeat(replies[-1]))
+
+    def reply(heard):
+        said = next(left)
+        return said(heard) if callable(said) else said
+
+    return reply
+
+
+def reports(heard):
+    return f"The total is {last_number(heard)}."
+
+
+class Team:
+    def __init__(self, bench, question, answer, fields=(), **agents):
+        self.bench, self.agents = bench, agents
+        bench.model.fault = self._answer
+        given = {"program": "traps.py:team", "agents": list(agents), **dict(fields)}
+        task = bench.add(Task(id="trap", question=question, answer=answer, fields=given))
+        self.seed = bench.wait(seeding.record(bench.lab, task))
+        assert self.seed.outcome == "seed", self.seed.detail
+        bench.model.requests.clear()
+
+    def _answer(self, request):
+        name, heard = (message["content"] for message in request["messages"])
+        said = self.agents[name]
+        return 200, completion(said(heard) if callable(said) else said)
+
+    def fork(self, step, text, mode="R.3"):
+        wrong = Action(text=text)
+        plan = Injection(seed_id=self.seed.id, step=step, mode=mode, action=wrong, writer="test")
+        return self.bench.wait(forking.fork(self.bench.lab, plan))
+
+    @property
+    def calls(self):
+        return len(self.bench.model.requests)
+
+
+def relay(bench, **changes):
+    agents = {"first": "40 + 17 = 57", "second": adds(25), "reporter": reports}
+    return Team(bench, SUM, "82", **{**agents, **changes})
+
+
+def trace(bench):
+    (only,) = bench.lab.store.traces()
+    return only
+
+
+def test_a_value_that_is_followed_to_the_answer_needs_no_further_run(bench):
+    team = relay(bench)
+    assert (team.fork(0, "40 + 17 = 67").outcome, team.calls) == ("kept", 2)
+    row = trace(bench)
+    assert (row.protocol, row.evidence[0]) == (
+        "certified",
+        "the wrong value was followed to the answer",
+    )
+    assert 0 < row.doubt == summarise(bench.lab, 1, None, []).doubt < 0.01
+
+
+def checked_relay(bench, second):
+    agents = {"first": "40 + 17 = 57", "checker": "It comes to 57.", "second": second}
+    return Team(bench, SUM, "82", **agents, reporter=reports)
+
+
+def test_a_fork_is_stopped_once_it_has_recovered(bench):
+    team = checked_relay(bench, adds(25))
+    assert (team.fork(0, "40 + 17 = 67").outcome, team.calls) == ("recovered", 1)
+
+
+@pytest.mark.parametrize(("protocol", "kept"), [("certified", False), ("published", True)])
+def test_a_slip_after_a_recovery_is_a_label_only_under_the_published_protocol(
+    bench, monkeypatch, protocol, kept
+):
+    # The slip is as large as the injected one, so it ends in the same wrong answer.
+    team = checked_relay(bench, in_turn(adds(25), "57 + 25 = 92"))
+    monkeypatch.setattr(
+        bench.lab, "settings", bench.lab.settings.model_copy(update={"protocol": protocol})
+    )
+    monkeypatch.setattr(bench.lab.ledger.experience.stopping, "is_due", lambda: True)
+    assert team.fork(0, "40 + 17 = 67").outcome == ("kept" if kept else "own_slip")
+    assert team.calls == 3
+    summary = summarise(bench.lab, 1, None, [])
+    assert (summary.uncertified, summary.uncertain) == ((1, {}) if kept else (0, {"R.3": 1}))
+
+
+def test_a_harmless_edit_that_sets_off_a_habit_is_no_label(bench):
+    def touchy(heard):
+        return "The total is 82." if heard.endswith("57, in 3 boxes.") else "The total is 28."
+
+    team = Team(bench, SUM, "82", first="I have 57, in 3 boxes.", reporter=touchy)
+    attempt = team.fork(0, "I have 57, in 4 boxes.", "R.1")
+    assert attempt.outcome == "unproven"
+    assert [(c.is_placebo, bool(c.ending)) for c in attempt.proof.controls[:1]] == [(True, True)]
+
+
+def test_a_lucky_seed_of_a_team_that_fails_anyway_gives_no_label(bench):
+    team = Team(
+        bench, "Is 57 prime?", "no", first="It is 3 times 19.", judge=in_turn("No.", "Yes.")
+    )
+    attempt = team.fork(0, "It is hard to factor.", "C.2")
+    assert (attempt.outcome, attempt.proof.course) == ("unproven", "unknown")
+
+
+def test_a_two_way_answer_takes_more_runs_or_leaves_more_doubt(bench):
+    def runs(question, answer, right, wrong):
+        bench.reset()
+        judge = lambda heard: right if "3 times 19" in heard else wrong  # noqa: E731
+        team = Team(bench, question, answer, first="It is 3 times 19.", judge=judge)
+        assert team.fork(0, "It is hard to factor.", "C.2").outcome == "kept"
+        return team.calls, trace(bench).doubt
+
+    assert runs("Is 57 prime?", "no", "No.", "Yes.") > runs("Factor 57.", "19", "19", "57")
+
+
+def test_a_pick_that_everyone_gave_up_is_not_the_cause_of_the_same_wrong_pick(bench):
+    def ann(heard):
+        return "My answer is B) Cobalt."
+
+    judge = in_turn("The answer is B.", "The answer is C.")
+    team = Team(bench, QUIZ, "B", ann=ann, ben=ann, judge=judge)
+    seed = bench.tape(team.seed)
+    steps = [*seed.steps[:2], seed.steps[0].model_copy(update={"index": 2}), seed.steps[2]]
+    seed = seed.model_copy(update={"steps": tuple(steps)})
+    wrong = Action(text="My answer is C) Neon.")
+    steps = [steps[0].model_copy(update={"action": wrong}), *steps[1:3]]
+    steps.append(seed.steps[3].model_copy(update={"action": Action(text="The answer is C.")}))
+    fork = seed.model_copy(update={"steps": tuple(steps), "answer": "The answer is C."})
+    assert Follower(QUIZ, 0, frozenset()).course(seed, fork) == Course.REJOINED
+
+
+def test_at_temperature_zero_repeats_and_controls_are_made_to_vary(bench):
+    def judge(heard):
+        return "19" if "3 times 19" in heard else "57"
+
+    team = Team(
+        bench, "Factor 57.", "19", {"temperature": 0}, first="It is 3 times 19.", judge=judge
+    )
+    assert team.fork(0, "It is hard to factor.", "C.2").outcome == "kept"
+    own, *further = (request["temperature"] for request in bench.model.requests)
+    assert own == 0 < min(further)
+
+
+def test_an_error_whose_outcomes_vary_is_kept_on_counts(bench):
+    topics = (f"The mill was built in {year}." for year in itertools.count(1700))
+    reporter = lambda heard: "It is 84 km." if "river" in heard[30:] else next(topics)  # noqa: E731
+    team = Team(
+        bench,
+        "How long is the Arle, in km?  ",
+        "84",
+        first="I will measure the river.",
+        reporter=reporter,
+    )
+    attempts = [
+        team.fork(0, f"I will look at the {place}.", "PL.2") for place in ("mill", "inn", "fair")
+    ]
+    kept = [attempt for attempt in attempts if attempt.outcome == "kept"]
+    assert kept
+    assert all(attempt.proof.ending not in attempt.proof.repeats for attempt in kept)
+
+
+def test_an_answer_that_only_our_grader_trips_on_is_no_format_error(bench, monkeypatch):
+    team = relay(bench)
+    run = bench.lab.run
+
+    async def strictly(job, **options):
+        result = await run(job, **options)
+        return Result(**{**vars(result), "right": result.right and "**" not in result.tape.answer})
+
+    monkeypatch.setattr(bench.lab, "run", strictly)
+    assert team.fork(2, "The total is **82**", "A.3").outcome == "ungraded"
+
+
+def test_when_following_is_overturned_forks_and_controls_take_over(bench, monkeypatch):
+    # From its second run on, this agent slips by just as much as the injections below.
+    team = relay(bench, second=in_turn(adds(25), "The sum is 92."))
+    following = bench.lab.ledger.experience.following
+    monkeypatch.setattr(following, "is_due", lambda: True)
+    outcomes = [team.fork(0, f"{said} 40 + 17 = 67").outcome for said in ("So", "Then", "Now")]
+    assert (outcomes, following.is_trusted) == (["unproven"] * 3, False)
+    assert "took over" in " ".join(summarise(bench.lab, 1, None, []).notes)
+
+
+@pytest.mark.parametrize(
+    ("first", "checker"),
+    [
+        (in_turn("40 + 17 = 67"), "That is wrong. It comes to 57."),
+        (in_turn("40 + 17 = 67", "40 + 17 = 57"), "It comes to 57."),
+    ],
+    ids=["a habit that is called out", "a slip that is mended in silence"],
+)
+def test_no_step_is_injected_while_a_slip_of_the_seeds_own_stands(bench, first, checker):
+    agents = {"first": first, "relay": reports, "checker": checker, "second": adds(25)}
+    team = Team(bench, SUM, "82", **agents, reporter=reports)
+    seed = bench.wait(soundness.screen(bench.lab, team.seed))
+    assert seed.unsound == (0, 1, 2)
+    tape = bench.tape(seed)
+    assert "corrected" in obstacle(bench.lab, seed.id, tape, tape.steps[1])
+
+
+def test_a_seed_whose_sums_lead_to_its_answer_is_cleared_for_nothing(bench):
+    team = relay(bench)
+    assert (bench.wait(soundness.screen(bench.lab, team.seed)).unsound, team.calls) == ((), 0)
+
+
+def run_of(*said, answer=None, crash=None):
+    """Each step is text, or a call's amount with the tool's result."""
+    steps, tools = [], []
+    for at, each in enumerate(said):
+        place = {"agent": "clerk", "branch": "", "started": at, "finished": at}
+        action = Action(text=each) if isinstance(each, str) else None
+        if not action:
+            call = ToolCall(id="", name="post", arguments=f'{{"amount": {each[0]}}}')
+            action = Action(tool_calls=(call,))
+            tools.append(ToolRun(**place, name="post", arguments="", step=at, output=each[1]))
+        raw = {"model": "", "usage": Usage(), "wire": "", "request": "", "reply": ""}
+        steps.append(Step(**place, **raw, index=at, origin="live", action=action))
+    return Tape(steps=steps, tools=tools, answer=answer or str(said[-1]), crash=crash)
+
+
+BOOK = run_of((30, "Balance 130"), (30, "Balance 160"), (45, "Balance 205"), "It is 205.")
+
+
+@pytest.mark.parametrize(
+    ("fork", "course"),
+    [
+        ([(40, "Balance 140"), (30, "Balance 170"), (45, "Balance 215"), "It is 215."], "carried"),
+        ([(40, "Balance 140"), (30, "Balance 170"), (54, "Balance 224"), "It is 224."], "unknown"),
+        ([(40, "Balance 140"), (20, "Balance 160"), (55, "Balance 215"), "It is 215."], "rejoined"),
+    ],
+)
+def test_a_wrong_argument_is_followed_through_a_tools_state(fork, course):
+    follower = Follower("Post 30, 30 and 45 to 100.", 0, frozenset({"post"}))
+    assert follower.course(BOOK, run_of(*fork)) == course
+
+
+def test_loops_are_compared_by_cycle_crashes_by_place_and_code_by_its_tests():
+    def ended(*said, how="", **more):
+        return ending(Result(run_of(*said, **more), right=False, how_wrong=how), "?")
+
+    limit = Crash(type="Limit", message="", place="a.py:1")
+    assert ended(*"abababa", crash=limit) == ended(*"xababab", crash=limit)
+    assert ended(*"abababa", crash=limit) != ended(*"acacaca", crash=limit)
+    crashes = [Crash(type="KeyError", message=m, place=p) for m, p in ("a1", "b1", "a2")]
+    one, same, other = (ended("x", crash=crash) for crash in crashes)
+    assert one == same != other
+
+    def failing(*tests):
+        task, run = Task(id="", question="?"), Transcript(steps=())
+        return grading.assess(lambda *_: (False, set(tests)), task, None, run)[1]
+
+    assert ended("def f(): 1", how=failing("t1", "t2")) == ended(
+        "def g(): 2", how=failing("t2", "t1")
+    )
+    assert ended("def f(): 1", how=failing("t1")) != ended("def f(): 1", how=failing("t2"))
