@@ -16,7 +16,7 @@ async def record(lab: Lab, task: Task) -> Attempt:
     attempt = attempt.ended(*_first_outcome(result), isolation=result.isolation, gate=lab.gate)
     if not result.halt:
         attempt = attempt.model_copy(update={"cast": _cast(tape)})
-    lab.ledger.save(attempt, tape)
+    attempt = lab.ledger.save(attempt, tape)
     if result.right and tape.steps:
         return await check(lab, attempt, tape)
     if attempt.outcome in (Outcome.WRONG, Outcome.CRASHED):

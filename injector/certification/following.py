@@ -47,7 +47,8 @@ class Follower:
         if trail.is_back:
             return Course.REJOINED
         if fork.answer and not is_closed(self.question, seed.answer):
-            if trail.explains(numbers(seed.answer or ""), numbers(fork.answer)):
+            answers = numbers(seed.answer or ""), numbers(fork.answer)
+            if not trail.has_wavered and trail.explains(*answers):
                 return Course.CARRIED if trail.is_clean else Course.HELD
             if self._carries_a_name(before, now, later, fork.answer):
                 return Course.CARRIED
@@ -116,6 +117,8 @@ class Trail:
         self._strays: set[float] = set()
         self._in_state = self._stores(was, now)
         self._returns = 0
+        self.has_wavered = False
+        """A tool's state has looked right again, so a later difference may be a fresh slip."""
 
     @property
     def is_back(self) -> bool:
@@ -196,6 +199,7 @@ class Trail:
             self._returns += 1 if back <= self._given else 2
         elif seen and seen == was and (self._returns or self._in_state):
             self._returns += 0 if self._in_state and not self.is_taken_up else 1
+        self.has_wavered |= self._in_state and self._returns > 0
 
     def _stores(self, theirs: Turn, ours: Turn) -> bool:
         is_stateful = not self._stateful.isdisjoint([*ours.tools, *theirs.tools])

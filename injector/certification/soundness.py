@@ -45,7 +45,9 @@ async def screen(lab: Lab, seed: Attempt) -> Attempt:
     # A step that could not be asked again, as in an outage, has not been cleared.
     if suspects - second.keys() or disputed - third.keys():
         return seed
-    return lab.ledger.save(seed.model_copy(update={"unsound": _covered(spans)}))
+    return lab.ledger.save(
+        seed.model_copy(update={"unsound": _covered(spans), "tokens": lab.store.tokens(seed.id)})
+    )
 
 
 def unsound_steps(lab: Lab, seed_id: str, tape: Tape) -> tuple[int, ...]:
