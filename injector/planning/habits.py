@@ -25,7 +25,7 @@ class Range:
     def holds(self, measures: tuple[int, ...]) -> bool:
         # A few samples understate the range.
         return all(
-            least - (slack := most // (4 * self._seen)) <= value <= most + slack
+            least - (slack := most // (8 * self._seen)) <= value <= most + slack
             for value, least, most in zip(measures, self._least, self._most, strict=True)
         )
 

@@ -12,7 +12,7 @@ from misstep.data.records import Action
 from misstep.data.tape import Tape
 from misstep.injector.writing import role_of
 
-_WORD = re.compile(r"[^\W\d]+")
+_WORD = re.compile(r"[^\W\d]+|[^\w\s]")
 _LONGEST_FORMULA = 60
 
 
@@ -21,7 +21,7 @@ class Form(NamedTuple):
 
     measures: tuple[int, ...]
     words: tuple[str, ...]
-    """Its first words."""
+    """Its first words and punctuation marks."""
 
 
 class Beat(NamedTuple):
