@@ -45,9 +45,9 @@ class Candidates:
         codes = (mode.code for mode in self._modes if mode.code not in self.placed)
         return {code: self._nearest[code][1] for code in codes if code in self._nearest}
 
-    def outline(self, seed_id: str) -> Outline:
+    def outline(self, attempt_id: str) -> Outline:
         lab = self._writer.lab
-        return outline_of(lab.store.tape(seed_id), lab.settings.not_agents)
+        return outline_of(lab.store.tape(attempt_id), lab.settings.not_agents)
 
     def is_open(self, subject: str) -> bool:
         lab = self._writer.lab

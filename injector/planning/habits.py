@@ -58,7 +58,7 @@ class Habits:
 
     def is_usual(self, outline: Outline, step: int, form: Form) -> bool:
         is_in_range = self._measures[_turn(outline, step)].holds(form.measures)
-        return is_in_range and not self._breaks_a_formula(outline, step, form)
+        return is_in_range and not self.breaks_a_formula(outline, step, form)
 
     def formula(self, outline: Outline, step: int) -> set[str]:
         """The fixed words of a step that is mostly made of such words."""
@@ -66,7 +66,7 @@ class Habits:
         fixed = [word for word in own if of_turn.share(word) > _FIXED]
         return set(fixed) if of_turn.steps > 2 and len(fixed) >= _FIXED * len(own) else set()
 
-    def _breaks_a_formula(self, outline: Outline, step: int, form: Form) -> bool:
+    def breaks_a_formula(self, outline: Outline, step: int, form: Form) -> bool:
         """Among words that are always the same, a strange one shows, unless it fills a slot."""
         beat = outline.beats[step]
         own = beat.form.words

@@ -17,7 +17,7 @@ class Looks:
         self._habits = Habits()
         self._lengths: defaultdict[str, Range] = defaultdict(Range)
         """By the agent that opens the run, since a program may hold several teams."""
-        self._wrong_steps: defaultdict[int, set[int]] = defaultdict(set)
+        self._wrong_steps: defaultdict[tuple[str, int], set[int]] = defaultdict(set)
         self._lead: Counter[Hashable] = Counter()
         """By kind of injection: its failures that stood out, less those that did not."""
 
@@ -42,18 +42,25 @@ class Looks:
         is_changed = form is not None and form.measures != outline.beats[step].form.measures
         return is_changed and bool(self._habits.formula(outline, step))
 
-    def learn(self, outline: Outline, failed: Attempt) -> None:
+    def is_echoed(self, outline: Outline, step: int, fork: Outline) -> bool:
+        """Whether the next step breaks its formula, as by quoting a tool's complaint."""
+        after = step + 1
+        if after >= min(len(outline), len(fork)):
+            return False
+        if fork.beats[after].role != outline.beats[after].role:
+            return False
+        return self._habits.breaks_a_formula(outline, after, fork.beats[after].form)
+
+    def learn(self, outline: Outline, failed: Attempt, *, stood_out: bool) -> None:
         injection = failed.injection
         assert injection and injection.action
         if failed.steps > injection.step + 1:
-            self._wrong_steps[failed.steps].add(injection.step)
-        if injection.draft is None:
-            # Its form was known before the fork, so only its ending is news.
-            is_odd = self._ends_oddly(outline, injection.step, failed.steps)
-        else:
-            is_odd = self.stands_out(outline, failed)
-        for kind in _kinds(outline, injection):
-            self._lead[kind] += 1 if is_odd else -1
+            self._wrong_steps[outline.beats[0].agent, failed.steps].add(injection.step)
+        form = form_of(injection.action)
+        # An odd form that was known before the fork says nothing of others of its kind.
+        if injection.draft is not None or self._habits.is_usual(outline, injection.step, form):
+            for kind in _kinds(outline, injection):
+                self._lead[kind] += 1 if stood_out else -1
 
     def _ends_oddly(self, outline: Outline, step: int, steps: int) -> bool:
         # A folder from before lengths were stored has 0.
@@ -61,8 +68,9 @@ class Looks:
             return False
         if steps == step + 1:
             return True
-        is_common = len(self._wrong_steps.get(steps, ())) >= _STEPS_THAT_HIDE
-        return not is_common and not self._lengths[outline.beats[0].agent].holds((steps,))
+        opener = outline.beats[0].agent
+        is_common = len(self._wrong_steps[opener, steps]) >= _STEPS_THAT_HIDE
+        return not is_common and not self._lengths[opener].holds((steps,))
 
 
 def _kinds(outline: Outline, plan: Injection) -> tuple[Hashable, Hashable]:
