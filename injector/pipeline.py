@@ -157,6 +157,9 @@ class Pipeline:
 
     async def _fork(self, injection: Injection) -> None:
         attempt = await carry_out(self._writer, injection, self._has_room)
+        if attempt.outcome == Outcome.KEPT and not self._planner.has_room(attempt):
+            # The stored fork shows more of how the trace looks.
+            attempt = self._lab.ledger.save(attempt.ended(Outcome.SPARE))
         self._forking -= 1
         if not attempt.outcome.is_before_fork:
             self._barren_drafts = self._barren_designs = 0

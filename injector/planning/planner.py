@@ -80,7 +80,7 @@ class Planner:
             while self._spares_to_weigh:
                 spare = self._spares_to_weigh.pop()
                 if spare.id in self._spares and self.has_room(spare):
-                    self.quotas.hold(self._final_claim(self._spares.pop(spare.id)), 1)
+                    self.quotas.hold(self._claim(self._spares.pop(spare.id)), 1)
                     return spare
             if self._queue:
                 # Staying with a seed keeps its prefix in the provider's prompt cache.
@@ -145,7 +145,7 @@ class Planner:
         planned = self._running.pop(attempt.subject).claim
         self.quotas.hold(planned, -1)
         self._drafts.finish(injection, attempt.outcome)
-        reached = self._final_claim(attempt) if attempt.outcome in _FAILED else None
+        reached = self._claim(attempt) if attempt.outcome in _FAILED else None
         if reached and attempt.outcome == Outcome.KEPT:
             self.quotas.hold(reached, 1)
         elif attempt.outcome == Outcome.SPARE and injection.mode in self._goal.modes:
@@ -253,16 +253,11 @@ class Planner:
         outline = self._outline(injection.seed_id)
         cell = self.quotas.cell(outline, injection.step, failed.steps or len(outline))
         stands_out = self._looks.stands_out(outline, failed)
+        # What followed a wrong call can be seen once the fork is stored.
+        if cell.calls_a_tool and not stands_out and failed.outcome in _FAILED:
+            fork = self._supply.outline(failed.id)
+            stands_out = self._looks.is_echoed(outline, injection.step, fork)
         return Claim(injection.seed_id, cell, injection.mode, stands_out)
-
-    def _final_claim(self, failed: Attempt) -> Claim:
-        """Once the fork is stored, what followed a wrong call can be seen too."""
-        claim, injection = self._claim(failed), failed.injection
-        assert injection
-        if claim.stands_out or not claim.cell.calls_a_tool:
-            return claim
-        seed, fork = self._outline(claim.seed_id), self._supply.outline(failed.id)
-        return claim._replace(stands_out=self._looks.is_echoed(seed, injection.step, fork))
 
     def _outline(self, seed_id: str) -> Outline:
         if seed_id not in self._outlines:
