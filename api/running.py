@@ -63,7 +63,7 @@ async def agenerate(
     stored = _stored_settings(out)
     choice, own = choosing.choose_writer(injector, stored), user_modes(mode_file, stored)
     chosen = choosing.choose_modes(choice, modes, own)
-    goal = Goal(traces, chosen, seed, per_task, parse_lengths(lengths))
+    goal = Goal(traces, chosen, seed, per_task, parse_lengths(lengths), modes is not None)
     loaded = load_tasks(tasks)
     async with _working_in(out, program, options, loaded) as lab:
         choosing.adopt_modes(lab, own)

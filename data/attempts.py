@@ -57,7 +57,7 @@ _MEANINGS = {
     Outcome.NO_STEPS: "the program made no model call",
     Outcome.OUTDATED: "made with an earlier program, grader, model or mode",
     Outcome.KEPT: "failed, and is a trace",
-    Outcome.SPARE: "failed after enough traces were made; a larger --traces takes it",
+    Outcome.SPARE: "failed when its quota was full; a larger --traces may take it",
     Outcome.RECOVERED: "the agents put the wrong action right, or still got the task right",
     Outcome.OWN_SLIP: "the agents recovered, and then failed by themselves",
     Outcome.UNPROVEN: "failed, but forks and controls did not show the action to be the cause",

@@ -63,7 +63,7 @@ def test_a_team_goes_in_and_a_benchmark_comes_out(model, tmp_path):
         assert steps[:at] == seed_steps[:at]
         assert steps[at]["action"] != seed_steps[at]["action"] == trace["original_action"]
         assert trace["transcript"]["answer"] != trace["task"]["answer"]
-        assert trace["protocol"] == "published"
+        assert (trace["protocol"], trace["doubt"] <= 0.015) == ("certified", True)
     assert not any(KEY.encode() in file.read_bytes() for file in (tmp_path / "run").iterdir())
 
     calls = len(model.requests)
@@ -116,7 +116,9 @@ def test_a_seed_is_recorded_and_then_forked_by_hand(model, tmp_path):
 
 def test_a_killed_run_resumes_without_paying_twice_for_finished_calls(model, tmp_path):
     model.delay = 0.03
-    command = generate(QUICK, 30, "--concurrency", 2, "--modes", "R.1,R.3")
+    command = generate(
+        QUICK, 30, "--concurrency", 2, "--modes", "R.1,R.3", "--protocol", "published"
+    )
     with subprocess.Popen([MISSTEP, *map(str, command)]) as process:
         while len(model.requests) < 15 and process.poll() is None:
             time.sleep(0.01)

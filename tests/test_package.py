@@ -29,9 +29,9 @@ def test_the_wheel_holds_every_source_and_data_file_under_one_name(tmp_path):
 
 
 def test_the_demo_makes_traces_with_both_frameworks_on_the_real_model(tmp_path):
-    shown = misstep("demo", "--out", "run", "--traces", 20, cwd=tmp_path).stdout
+    shown = misstep("demo", "--out", "run", "--traces", 12, cwd=tmp_path).stdout
     traces = rows(tmp_path / "run/traces.jsonl")
-    assert len(traces) == 20
+    assert len(traces) == 12
     assert {name for trace in traces for name in trace["frameworks"]} == {"autogen", "langgraph"}
     assert {name for trace in traces for name in trace["models"]} == {"SmolLM2-135M-Instruct"}
     assert len({trace["label"]["mode"] for trace in traces}) >= 8

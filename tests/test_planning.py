@@ -187,3 +187,11 @@ def test_bad_lengths_are_refused(bins):
 def test_a_cap_below_one_is_refused():
     with pytest.raises(MisstepError, match="--per-task must be at least 1"):
         Goal(5, ("R.1",), per_task=0)
+
+
+@pytest.mark.parametrize("make", [stopping, rambling])
+def test_modes_that_the_user_named_are_even_though_one_stands_out(make):
+    world = make(modes=("R.3", "A.4"), fits=lambda step, mode: mode != "A.4" or step < 5)
+    planner = world.generate(100, are_named=True)
+    assert is_even(world.count("mode"), 2)
+    assert "--modes asked for them" in notes(planner)

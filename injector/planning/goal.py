@@ -35,6 +35,8 @@ class Goal:
     seed: int = 0
     per_task: int = PER_TASK
     lengths: tuple[Span, ...] = ()
+    are_named: bool = False
+    """The user chose these modes, so each gets its share even if it stands out."""
 
     def __post_init__(self) -> None:
         for flag, count in [("--traces", self.traces), ("--per-task", self.per_task)]:

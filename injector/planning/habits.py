@@ -25,9 +25,12 @@ class Range:
     def holds(self, measures: tuple[int, ...]) -> bool:
         # A few samples understate the range.
         return all(
-            least - (slack := most // (8 * self._seen)) <= value <= most + slack
+            least - (slack := self._slack(least, most)) <= value <= most + slack
             for value, least, most in zip(measures, self._least, self._most, strict=True)
         )
+
+    def _slack(self, least: int, most: int) -> int:
+        return most // (8 * self._seen) + 3 * (most - least) // (self._seen + 1)
 
 
 class _Words:

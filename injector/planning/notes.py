@@ -40,15 +40,16 @@ def _on_modes(quotas: Quotas) -> Iterator[str]:
     if telling := [mode for mode in thin if quotas.standing_out[mode] == held[mode]]:
         yield (
             f"Held back {', '.join(telling)}: the wrong step stands out by its form or by how the "
-            "run ends. For more, name only those in --modes."
+            "run ends. For an even share, name the modes that you want in --modes."
         )
     if others := [mode for mode in thin if mode not in telling]:
         yield f"Even steps came before even modes, so there is less of {', '.join(others)}."
+    why = "--modes asked for them" if quotas.goal.are_named else "nothing else was left"
     standing_out = sum(quotas.standing_out[mode] for mode in modes)
     if standing_out > len(present) + _EDGE_WORTH_TELLING * total:
         yield (
             f"In {standing_out} traces the wrong step stands out by its form or by how the run "
-            "ends, since nothing else was left."
+            f"ends, since {why}."
         )
 
 

@@ -126,6 +126,8 @@ class Quotas:
         return self.misses[cell] > 3 * (1 + self.hits[cell])
 
     def may_stand_out(self, mode: str) -> bool:
+        if self.goal.are_named:
+            return self.held[mode] < self.goal.traces / len(self.goal.modes)
         return not self.held[mode] or self._standing_out + 1 <= _STANDING_OUT * self.goal.traces
 
     def gave_up_mode(self, mode: str) -> bool:
