@@ -99,6 +99,13 @@ def summarise(lab: Lab, wanted: int | None, shortfall: str | None, notes: list[s
     modes = Counter(attempt.injection.mode for attempt in kept if attempt.injection)
     doubts = [a.proof.doubt for a in kept if a.proof and a.proof.doubt is not None]
     lost = ledger.having(Outcome.OWN_SLIP, Outcome.UNPROVEN, forks=True)
+    seeds = ledger.having(Outcome.SEED, forks=False)
+    barred, steps = sum(len(s.unsound or ()) for s in seeds), sum(s.steps for s in seeds)
+    if barred > steps / 4 > 0:
+        notes.append(
+            f"At {barred:,} of {steps:,} steps, a mistake of the seed's own seemed to stand, so "
+            "they were not injected. --protocol published would inject them, uncertified."
+        )
     if not ledger.experience.following.is_trusted:
         notes.append("Following values gave wrong verdicts here, so forks and controls took over.")
     if not ledger.experience.stopping.is_trusted:

@@ -69,6 +69,11 @@ def test_a_failed_recording_is_kept_and_a_row_must_fit_its_label(model, tmp_path
     fork = misstep.inject(tmp_path, "task-0", step=1, mode="R.1", action="The total is 81. \ud83d")
     assert (fork.outcome, fork.transcript.answer) == (Outcome.KEPT, "81")
     row = next(run.traces()).model_dump()
+    # The seed has yet to be screened when the planner meets that trace.
+    assert (
+        misstep.generate(QUICK, tasks=tasks(2), out=tmp_path, traces=2, injector="rules").traces
+        == 2
+    )
     for wrong in ({"step": 2}, {"agent": "someone"}, {"mode": "Z.9"}):
         with pytest.raises(ValidationError, match=str(*wrong.values())):
             misstep.Trace.model_validate({**row, "label": {**row["label"], **wrong}})

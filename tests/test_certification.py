@@ -288,3 +288,36 @@ def test_loops_are_compared_by_cycle_crashes_by_place_and_code_by_its_tests():
         "def g(): 2", how=failing("t2", "t1")
     )
     assert ended("def f(): 1", how=failing("t1")) != ended("def f(): 1", how=failing("t2"))
+
+
+@pytest.mark.parametrize(
+    ("question", "reference", "seed", "fork"),
+    [
+        (
+            "Which is further north, Malmo or Rome?",
+            "Malmo",
+            ["Malmo is at 57.", "It is 57 against 41: Malmo"],
+            ["Malmo is at 67.", "It is 67 against 41: Rome"],
+        ),
+        (SUM, "82", ["57 boxes", "57 + 25 = 82 boxes"], ["57 crates", "57 + 25 = 28 crates"]),
+        (SUM, "82", ["57, in 3 boxes", "57 + 25 = 82"], ["57, in 4 boxes", "57 + 25 = 83"]),
+    ],
+    ids=["a number that is not graded", "a name that is not graded", "a slip of the same size"],
+)
+def test_a_wrong_value_that_is_not_what_failed_the_run_is_not_followed(
+    question, reference, seed, fork
+):
+    course = Follower(question, 0, frozenset(), reference).course(run_of(*seed), run_of(*fork))
+    assert course in (Course.UNKNOWN, Course.UNTAKEN)
+
+
+def test_the_number_of_a_list_item_is_no_value_coming_back():
+    plan = "1. Count.\n2. Add.\n3. Report."
+    seed, fork = run_of("12 / 4 = 3", plan, "It is 3."), run_of("12 / 4 = 5", plan)
+    assert not Follower("What is 12 / 4?", 0, frozenset()).has_recovered(seed, fork)
+
+
+def test_ordinary_words_do_not_make_a_seed_unsound(bench):
+    second = "1. I checked 57 for errors.\n2. With the fixed fee of 25, that is 82."
+    team = relay(bench, first="1. Add.\n2. 40 + 17 = 57", second=second)
+    assert bench.wait(soundness.screen(bench.lab, team.seed)).unsound == ()

@@ -38,7 +38,8 @@ class Case:
         self._injection, self._experience = attempt.injection, lab.ledger.experience
         self._question = lab.tasks[attempt.task_id].question
         stateful = frozenset(name for name in lab.ledger.tools if not lab.gate.is_pure(name))
-        self._follower = Follower(self._question, self._injection.step, stateful)
+        self._reference = lab.tasks[attempt.task_id].answer
+        self._follower = Follower(self._question, self._injection.step, stateful, self._reference)
         self._swap = Swap(self._injection.step, attempt.injection.action)
         self.proof = Proof()
         self._endings_after_recovery: list[str | None] = []
@@ -59,7 +60,7 @@ class Case:
         would_stop = is_checked and self._would_have_stopped(result.tape)
         self.proof = Proof(
             course=course,
-            ending=ending(result, self._question),
+            ending=ending(result, self._question, self._reference),
             live_steps=len(result.tape.steps) - self._injection.step - 1,
             upheld=bool(result.right or course == Course.REJOINED) if would_stop else None,
         )
@@ -136,7 +137,7 @@ class Case:
         result = await self._live(purpose, swap, stop_when=stop_when)
         if result.halt and result.halt.outcome != Outcome.RECOVERED:
             return Finding(result.halt.outcome, result.halt.detail)
-        ended = None if result.halt else ending(result, self._question)
+        ended = None if result.halt else ending(result, self._question, self._reference)
         course = self._follower.course(self._seed, result.tape) if ended else Course.UNKNOWN
         if course == Course.REJOINED:
             self._endings_after_recovery.append(ended)
@@ -165,7 +166,7 @@ class Case:
             control = Control(
                 step=step,
                 live_steps=len(result.tape.steps) - step - 1,
-                ending=ending(result, self._question),
+                ending=ending(result, self._question, self._reference),
                 is_placebo=is_placebo,
             )
             self._experience.add_control(self._attempt, control)
@@ -184,7 +185,7 @@ class Case:
         return [control for control in shared if control.step <= step]
 
     def _evidence(self) -> odds.Evidence:
-        proof, closed = self.proof, is_closed(self._question, self._seed.answer)
+        proof, closed = self.proof, is_closed(self._question, self._reference or self._seed.answer)
 
         def beside(ended: str | None) -> odds.Run:
             return "right" if ended is None else "same" if ended == proof.ending else "other"

@@ -3,7 +3,7 @@
 import re
 
 from misstep.data.tape import Tape
-from misstep.injector.certification.turns import numbers, options, stance
+from misstep.injector.certification.turns import numbers, options, stance, words
 from misstep.replay.jobs import Result
 
 _TWO_WAY = re.compile(r"\W*(?:(?:final )?answer\W*(?:is )?)?(?:yes|no|true|false)\b", re.IGNORECASE)
@@ -11,7 +11,7 @@ _LONGEST_CYCLE = 6
 _LAPS = 3
 
 
-def ending(result: Result, question: str) -> str | None:
+def ending(result: Result, question: str, reference: str | None = None) -> str | None:
     """None for a run that got the task right."""
     tape = result.tape
     if result.right:
@@ -25,13 +25,21 @@ def ending(result: Result, question: str) -> str | None:
     answer = " ".join((tape.answer or "").casefold().split())
     if picked := stance(tape.answer or "", question):
         return f"option {picked}"
-    values = numbers(answer)
+    values = numbers(answer) if reference is None or is_numeric(reference) else ()
     return f"the number {values[-1]}" if values else f"the words {answer.strip('.!')[-200:]}"
+
+
+def is_numeric(reference: str) -> bool:
+    """A number with at most its unit, or a worked solution that ends in one."""
+    last_line = reference.strip().rpartition("\n")[2]
+    return len(numbers(last_line)) == 1 and len(words(last_line)) <= 2
 
 
 def is_closed(question: str, right_answer: str | None) -> bool:
     """With so few wrong answers to be had, two failures agree whatever their causes."""
-    return bool(options(question) or _TWO_WAY.match(right_answer or ""))
+    named = words(right_answer or "")
+    is_offered = bool(named) and named <= words(question) and " or " in question
+    return is_offered or bool(options(question) or _TWO_WAY.match(right_answer or ""))
 
 
 def _cycle(tape: Tape) -> list[str]:

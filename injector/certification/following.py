@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 
 from misstep.data.proofs import Course
 from misstep.data.tape import Tape
-from misstep.injector.certification.endings import is_closed
+from misstep.injector.certification.endings import is_closed, is_numeric
 from misstep.injector.certification.turns import (
     Turn,
     aligned,
@@ -34,6 +34,7 @@ class Follower:
     step: int
     stateful: frozenset[str]
     """Tools that may keep a wrong argument where no later step shows it."""
+    reference: str | None = None
 
     def course(self, seed: Tape, fork: Tape) -> Course:
         before, after = turns(seed), turns(fork)
@@ -46,11 +47,13 @@ class Follower:
         trail = self._trail(before, now, later)
         if trail.is_back:
             return Course.REJOINED
-        if fork.answer and not is_closed(self.question, seed.answer):
+        if fork.answer and not is_closed(self.question, self.reference or seed.answer):
             answers = numbers(seed.answer or ""), numbers(fork.answer)
-            if not trail.has_wavered and trail.explains(*answers):
-                return Course.CARRIED if trail.is_clean else Course.HELD
-            if self._carries_a_name(before, now, later, fork.answer):
+            # A wrong value may reach the answer's text and not be what made the answer wrong.
+            if self._fails_by_a_number(seed.answer or "", fork.answer):
+                if trail.is_taken_up and not trail.has_wavered and trail.explains(*answers):
+                    return Course.CARRIED if trail.is_clean else Course.HELD
+            elif answers[0] == answers[1] and self._carries_a_name(before, now, later, fork.answer):
                 return Course.CARRIED
         return Course.UNTAKEN if trail.shifts and not trail.is_taken_up else Course.UNKNOWN
 
@@ -61,6 +64,11 @@ class Follower:
         if options(self.question):
             return self._pick(was, now, later, None) == Course.REJOINED
         return self._trail(before, now, later).is_back
+
+    def _fails_by_a_number(self, right: str, wrong: str) -> bool:
+        if self.reference and is_numeric(self.reference):
+            return numbers(self.reference)[-1] not in numbers(wrong)[-1:]
+        return words(right) == words(wrong)
 
     def _trail(self, seed: list[Turn], now: Turn, later: list[tuple[Turn | None, Turn]]) -> "Trail":
         given = {
@@ -131,7 +139,11 @@ class Trail:
             self.is_clean &= not ours.tools
             self._strays |= set(ours.said) - self._in_seed - {new for _, new in self.shifts}
             return
-        carried, strays = self._account_for(theirs.said, ours.said, ours.said)
+        # A step that shows its working, with no wrong value in it, has made a slip of its own.
+        is_linked = len(ours.said) < 3 or any(new in ours.said for _, new in self.shifts)
+        carried, strays = self._account_for(
+            theirs.said, ours.said, ours.said if is_linked else None
+        )
         if ours.tools or ours.results:
             self.is_clean &= not strays and (bool(carried) or theirs.action.same_as(ours.action))
             self._in_state |= self._stores(theirs, ours)
@@ -152,7 +164,7 @@ class Trail:
         return bool(carried) and not strays
 
     def _account_for(
-        self, theirs: Sequence[float], ours: Sequence[float], beside: Sequence[float]
+        self, theirs: Sequence[float], ours: Sequence[float], beside: Sequence[float] | None
     ) -> tuple[list[Shift], set[float]]:
         """The shifts among these numbers that follow from earlier ones, and the numbers left."""
         gone = list(Counter(theirs) - Counter(ours))[-_MOST_VALUES:]
@@ -171,11 +183,11 @@ class Trail:
     def _is_aside(self, old: float, theirs: Sequence[float], ours: Sequence[float]) -> bool:
         return old in self._given and theirs[-1] != ours[-1]
 
-    def _follows(self, shift: Shift, factors: Sequence[float]) -> bool:
+    def _follows(self, shift: Shift, factors: Sequence[float] | None) -> bool:
         """Whether the same sum, on a shifted value, would move its result this far."""
         old, new = shift
         # A given value is the result of no sum, and a fresh slip may move a value just as far.
-        if self.is_back or (old in self._given and len(factors) < 3):
+        if factors is None or self.is_back or (old in self._given and len(factors) < 3):
             return shift in self.shifts
         for before, after in {*self.shifts[:4], *self.shifts[-_MOST_SHIFTS:]}:
             moves = (abs(k * (after - before)) for k in (1, *factors))

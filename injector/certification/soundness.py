@@ -14,11 +14,15 @@ from misstep.data.tape import Tape
 from misstep.injector.certification.turns import Turn, numbers, stance, turns, words
 from misstep.injector.lab import Lab
 
-_REPAIR = re.compile(
-    r"(?<!no )(?<!not )\b(?:wrong|incorrect|mistaken?|errors?|slip|discrepanc\w+|mismatch\w*)\b"
-    r"|\bshould (?:be|have)\b|\bnot \W?\d|\binstead\b|\bactually\b|\bcorrect(?:ion|ing|ed)\b"
-    r"|\bdoes(?: not|n't) (?:match|agree|add up)|\bnot (?:quite )?(?:right|correct)\b"
-    r"|(?<![a-z])(?:revers|undo|void|fix|repair|adjust|amend|rollback|cancel)",
+_MENDS = re.compile(
+    r"\b(?:is|was|are|were) (?:wrong|incorrect|mistaken|not (?:quite )?(?:right|correct))\b"
+    r"|\bshould (?:be|have been) \W?\d|, not \W?\d|\bcorrection:|\bI made a mistake",
+    re.IGNORECASE,
+)
+_MENDING_TOOL = re.compile(r"revers|undo|void|fix|repair|adjust|amend|correct|rollback", re.I)
+_MAY_MEND = re.compile(
+    r"\b(?:wrong|incorrect|mistake|error|slip|discrepanc|mismatch|instead|actually|correct(?:ing|ed))"
+    r"|\bdoes(?: not|n't) (?:match|agree|add up)",
     re.IGNORECASE,
 )
 _MOST_TERMS = 12
@@ -82,12 +86,13 @@ class _Reading:
         self._right = stance(self._answer, question)
         self._control = set(tape.control)
         self._last = len(self._turns) - 1
-        familiar = {found.lower() for found in _REPAIR.findall(question)}
         self._repairs = [
             at
             for at, turn in enumerate(self._turns)
-            if {found.lower() for found in _REPAIR.findall(turn.text[:4000])} - familiar
+            if _MENDS.search(turn.action.text[:4000]) or _MENDING_TOOL.search(" ".join(turn.tools))
         ]
+        hints = (at for at, turn in enumerate(self._turns) if _MAY_MEND.search(turn.text[:4000]))
+        self._last_hint = max([*self._repairs, *hints], default=0)
 
     def plain_mistakes(self) -> dict[int, int]:
         ends = {at: self._plain_mistake(at) for at in range(len(self._turns))}
@@ -117,7 +122,7 @@ class _Reading:
             return False
         if turn.tools and all(f"{name}({{}})" in turn.text for name in turn.tools):
             return not self._control.isdisjoint(turn.tools)
-        if any(repair > at for repair in self._repairs) or not turn.said or self._invented(at):
+        if at < self._last_hint or not turn.said or self._invented(at):
             return True
         own = [value for value in turn.said if value not in self._known_before(at)]
         return bool(own) and not turn.tools and own[-1] not in self._used_after(at)

@@ -10,6 +10,7 @@ from misstep.data.tape import Tape
 from misstep.grading import choice
 
 _NUMBER = re.compile(r"(?:(?<![\w)%])-)?(?<![\d.])\d{1,15}(?:,\d{3})*(?:\.\d{1,15})?")
+_LIST_MARKER = re.compile(r"^[ \t*#]{0,8}(?:Step )?\d{1,3}[.):][ *]+(?=\S)", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _MOST_CHARACTERS = 20_000
 
@@ -66,7 +67,7 @@ def aligned(seed: list[Turn], fork: list[Turn]) -> list[tuple[Turn | None, Turn]
 
 @lru_cache(maxsize=4096)
 def numbers(text: str) -> tuple[float, ...]:
-    found = _NUMBER.findall(text[-_MOST_CHARACTERS:])
+    found = _NUMBER.findall(_LIST_MARKER.sub("", text[-_MOST_CHARACTERS:]))
     return tuple(float(each.replace(",", "")) for each in found)
 
 

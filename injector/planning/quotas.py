@@ -153,7 +153,7 @@ class Quotas:
         return not self.goal.lengths or self.held[span] < self.due_in(span)
 
     def _patience(self, quotas: int) -> int:
-        return min(_MOST_PATIENCE, 8 + self.goal.traces // quotas)
+        return min(_MOST_PATIENCE, 8 + self.goal.traces // max(1, quotas))
 
     def _is_lost(self, key: Hashable, patience: int) -> bool:
         return self.misses[key] >= patience + _MISSES_PER_TRACE * self.hits[key]
