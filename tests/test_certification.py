@@ -262,6 +262,16 @@ BOOK = run_of((30, "Balance 130"), (30, "Balance 160"), (45, "Balance 205"), "It
         ([(40, "Balance 140"), (30, "Balance 170"), (45, "Balance 215"), "It is 215."], "carried"),
         ([(40, "Balance 140"), (30, "Balance 170"), (54, "Balance 224"), "It is 224."], "unknown"),
         ([(40, "Balance 140"), (20, "Balance 160"), (55, "Balance 215"), "It is 215."], "unknown"),
+        (
+            [
+                (40, "Balance 140"),
+                (30, "Balance 170"),
+                (45, "Balance 215"),
+                (10, "Balance 205"),
+                "It is 215.",
+            ],
+            "unknown",
+        ),
     ],
 )
 def test_a_wrong_argument_is_followed_through_a_tools_state(fork, course):

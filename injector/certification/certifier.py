@@ -111,14 +111,16 @@ class Case:
     async def _run_until_settled(self) -> Finding:
         held = ["the answer is the one that the wrong action leads to"]
         held *= self.proof.course == Course.HELD
-        for made in range(_MOST_RUNS + 1):
+        # Further runs add little to an answer that fits the wrong action already.
+        most = _MOST_RUNS // 2 if held else _MOST_RUNS
+        for made in range(most + 1):
             evidence = self._evidence()
             self._found(doubt=(doubt := self._doubt(evidence)))
             # A seed may have been a lucky run, which only a control can show.
             lacks_control = not self._controls()
             if doubt <= MOST_DOUBT and not lacks_control:
                 return Finding(Outcome.KEPT, evidence=held + self._runs_made())
-            left = _MOST_RUNS - made
+            left = most - made
             if not left or self._best_hope(evidence, left) > MOST_DOUBT:
                 break
             by_repeat, by_control = (self._hope(evidence, *runs) for runs in ((1, 0), (0, 1)))

@@ -51,7 +51,10 @@ class Follower:
             answers = numbers(seed.answer or ""), numbers(fork.answer)
             # A wrong value may reach the answer's text and not be what made the answer wrong.
             if self._fails_by_a_number(seed.answer or "", fork.answer):
-                if trail.is_taken_up and not trail.has_wavered and trail.explains(*answers):
+                reached = {n for _, turn in later[:-1] for n in (*turn.said, *turn.got)}
+                # Once the right answer has been at hand, a wrong one may be a fresh slip.
+                was_right = trail.has_wavered or (answers[0] and answers[0][-1] in reached)
+                if trail.is_taken_up and not was_right and trail.explains(*answers):
                     return Course.CARRIED if trail.is_clean else Course.HELD
             elif answers[0] == answers[1] and self._carries_a_name(before, now, later, fork.answer):
                 return Course.CARRIED
@@ -136,7 +139,8 @@ class Trail:
         self.is_clean &= self._strays.isdisjoint(ours.said)
         self.is_taken_up |= any(new in ours.said for _, new in self.shifts)
         if not theirs:
-            self.is_clean &= not ours.tools
+            # A look at the state, which the seed happened not to take, changes nothing.
+            self.is_clean &= not (ours.tools and ours.said)
             self._strays |= set(ours.said) - self._in_seed - {new for _, new in self.shifts}
             return
         # A step that shows its working, with no wrong value in it, has made a slip of its own.
