@@ -331,3 +331,11 @@ def test_ordinary_words_do_not_make_a_seed_unsound(bench):
     second = "1. I checked 57 for errors.\n2. With the fixed fee of 25, that is 82."
     team = relay(bench, first="1. Add.\n2. 40 + 17 = 57", second=second)
     assert bench.wait(soundness.screen(bench.lab, team.seed)).unsound == ()
+
+
+def test_a_call_that_mends_an_earlier_one_shows_a_slip_that_nothing_else_does():
+    seed = run_of((30, "ok"), (45, "ok"), (20, "ok"), (45, "ok"), "It is 95.")
+    amend = Action(tool_calls=(ToolCall(id="", name="amend_line", arguments='{"amount": 45}'),))
+    steps = [s.model_copy(update={"action": amend}) if s.index == 3 else s for s in seed.steps]
+    reading = soundness._Reading("Post 30, 45 and 20.", seed.model_copy(update={"steps": steps}))
+    assert (reading.plain_mistakes(), reading.unexplained_repairs(set())) == ({}, {1: 3})

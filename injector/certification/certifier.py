@@ -84,7 +84,10 @@ class Case:
 
     async def weigh(self) -> Finding:
         course, following = self.proof.course, self._experience.following
-        if course == Course.UNKNOWN and self._experience.is_mostly_followed(self._injection):
+        is_murky = course == Course.UNKNOWN or (
+            course == Course.HELD and not options(self._question)
+        )
+        if is_murky and self._experience.is_mostly_followed(self._injection):
             return Finding(Outcome.UNPROVEN, "Another wrong action costs less than the evidence.")
         if not self.is_cheap:
             return await self._run_until_settled()
@@ -206,7 +209,7 @@ class Case:
             return 10 if self.proof.course == Course.UNTAKEN else 1
         # A slip must hit the same wrong answer, while the wrong action is still about.
         wrong_answers = len(options(self._question)) - 1
-        return 0.3 / wrong_answers if wrong_answers > 0 else 0.05
+        return 0.3 / wrong_answers if wrong_answers > 0 else 0.3
 
     def _doubt(self, evidence: odds.Evidence) -> float:
         holds = self._experience.holds(self._injection, evidence.live_steps)

@@ -84,10 +84,10 @@ class Experience:
         return sum(seen == ending for _, seen in self._endings[injection.seed_id].values())
 
     def is_mostly_followed(self, injection: Injection) -> bool:
-        """Whether like wrong actions are nearly always certified at little cost."""
+        """Whether like wrong actions are often certified at no cost."""
         courses = self._courses[injection.mode, injection.writer]
-        followed = (courses[Course.CARRIED] + courses[Course.HELD]) * self.following.is_trusted
-        return followed > 2 * courses[Course.UNKNOWN] + 1
+        followed = courses[Course.CARRIED] * self.following.is_trusted
+        return followed > 1 + (courses[Course.UNKNOWN] + courses[Course.HELD]) / 2
 
     def slip_rates(self) -> list[float]:
         if self._news >= min(_RELEARN_EVERY, len(self._unaided)):

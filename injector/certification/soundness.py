@@ -46,6 +46,7 @@ async def screen(lab: Lab, seed: Attempt) -> Attempt:
     for at, action in third.items():
         if reading.substance(action) == reading.substance(second[at]):
             spans[at] = reading.put_right(at, action)
+    spans |= reading.unexplained_repairs(set(_covered(spans)))
     # A step that could not be asked again, as in an outage, has not been cleared.
     if suspects - second.keys() or disputed - third.keys():
         return seed
@@ -114,6 +115,17 @@ class _Reading:
             if is_named or (said and any(turn.tools or abs(n) > 12 for n in dropped & invented)):
                 return repair
         return None
+
+    def unexplained_repairs(self, covered: set[int]) -> dict[int, int]:
+        """A habit survives being asked again, but a tool call that mends it still shows it."""
+        spans: dict[int, int] = {}
+        for start, repair in itertools.pairwise([0, *self._repairs]):
+            turn = self._turns[repair]
+            values = {value for value in turn.said if abs(value) > 12}
+            mended = [at for at in range(repair) if values.intersection(self._turns[at].said)]
+            if _MENDING_TOOL.search(" ".join(turn.tools)) and repair not in covered:
+                spans[mended[-1] if mended else start] = repair
+        return spans
 
     def is_suspect(self, at: int) -> bool:
         """Whether nothing in the seed vouches for the step, so that it must be asked again."""
