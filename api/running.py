@@ -99,7 +99,7 @@ async def ainject(
     program: Program | None = None,
     **options: Unpack[Options],
 ) -> Fork:
-    """Fork one seed, named by its id or its task's. A fork that fails joins the dataset.
+    """Fork one seed, named by its id or its task's. A certified failure joins the dataset.
 
     With no `action`, the `injector` writes one: by default the folder's. Where the folder has none,
     a rule does if one fits, and otherwise the program's own model.

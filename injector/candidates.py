@@ -58,8 +58,9 @@ class Candidates:
 
     def at(self, site: Site) -> list[Injection]:
         possible = []
+        barred = obstacle(self._writer.lab, site.seed_id, site.tape, site.step)
         for mode in self._modes:
-            hindrance = self._hindrance(site, mode)
+            hindrance = (0, barred) if barred else self._hindrance(site, mode)
             if not hindrance:
                 possible.append(mode)
             reached = hindrance or (len(mode.needs) + 3, self._writer.passes_over(mode))
@@ -69,8 +70,6 @@ class Candidates:
         return plans
 
     def _hindrance(self, site: Site, mode: Mode) -> tuple[int, str] | None:
-        if found := obstacle(self._writer.lab, site.seed_id, site.tape, site.step):
-            return 0, found
         if need := eligibility.lacks(site.situation, mode):
             needs = mode.needs[: mode.needs.index(need) + 1]
             return len(needs), f"it needs {' and '.join(map(eligibility.wording, needs))}"

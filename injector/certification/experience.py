@@ -43,7 +43,7 @@ class Experience:
         self.controls: defaultdict[str, list[Control]] = defaultdict(list)
         self.turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """By seed. Its forks share controls, so they run them one at a time."""
-        self._endings: defaultdict[str, dict[str, tuple[int, str]]] = defaultdict(dict)
+        self._endings: Counter[tuple[str, str]] = Counter()
         self._tallies: defaultdict[tuple[str, ...], Counter[tuple[int, int]]] = defaultdict(Counter)
         self._courses: defaultdict[tuple[str, ...], Counter[Course]] = defaultdict(Counter)
         self._unaided: dict[str, list[tuple[int, bool]]] = {}
@@ -67,7 +67,7 @@ class Experience:
             check.results[proof.upheld] += 1
         if proof.ending:
             self._courses[injection.mode, injection.writer][proof.course] += 1
-            self._endings[injection.seed_id][attempt.id] = injection.step, proof.ending
+            self._endings[injection.seed_id, proof.ending] += 1
         # A fork whose value came back tells that the injection did not hold, whatever followed.
         first = bool(proof.ending) and proof.course != Course.REJOINED
         failed = first + sum(ending is not None for ending in proof.repeats)
@@ -81,7 +81,7 @@ class Experience:
 
     def sightings(self, injection: Injection, ending: str) -> int:
         """How many of the seed's other wrong actions ended just so."""
-        return sum(seen == ending for _, seen in self._endings[injection.seed_id].values())
+        return self._endings[injection.seed_id, ending]
 
     def is_mostly_followed(self, injection: Injection) -> bool:
         """Whether like wrong actions are often certified at no cost."""

@@ -43,13 +43,13 @@ async def screen(lab: Lab, seed: Attempt) -> Attempt:
     second = await _ask_again(lab, seed, tape, "second", suspects)
     disputed = {at for at, action in second.items() if reading.differs(at, action)}
     third = await _ask_again(lab, seed, tape, "third", disputed)
+    # A step that could not be asked again, as in an outage, has not been cleared.
+    if suspects - second.keys() or disputed - third.keys():
+        return seed
     for at, action in third.items():
         if reading.substance(action) == reading.substance(second[at]):
             spans[at] = reading.put_right(at, action)
     spans |= reading.unexplained_repairs(set(_covered(spans)))
-    # A step that could not be asked again, as in an outage, has not been cleared.
-    if suspects - second.keys() or disputed - third.keys():
-        return seed
     return lab.ledger.save(
         seed.model_copy(update={"unsound": _covered(spans), "tokens": lab.store.tokens(seed.id)})
     )
@@ -136,7 +136,8 @@ class _Reading:
             return not self._control.isdisjoint(turn.tools)
         if at < self._last_hint or not turn.said or self._invented(at):
             return True
-        own = [value for value in turn.said if value not in self._known_before(at)]
+        known = self._known_before(at)
+        own = [value for value in turn.said if value not in known]
         return bool(own) and not turn.tools and own[-1] not in self._used_after(at)
 
     def _invented(self, at: int) -> set[float]:
@@ -163,14 +164,11 @@ class _Reading:
     def put_right(self, at: int, better: Action) -> int:
         """The step that came to what this one should have said. Until then the mistake may live."""
         turn = self._turns[at]
-        missing = set(numbers(better.render())) - set(turn.said)
-        wrong = set(turn.said) - set(numbers(better.render())) - self._known_before(at)
+        right, decided = set(numbers(better.render())), self.substance(better)
+        missing = right - set(turn.said)
+        wrong = set(turn.said) - right - self._known_before(at)
         ends = self._later(
-            at,
-            lambda t: (
-                bool(missing.intersection(t.said))
-                or self.substance(t.action) == self.substance(better)
-            ),
+            at, lambda t: not missing.isdisjoint(t.said) or self.substance(t.action) == decided
         )
         repairs = [step for step in self._repairs if step > at]
         carriers = self._later(at, lambda t: not wrong.isdisjoint(t.said))
