@@ -56,6 +56,7 @@ async def execute(job: Job, program: Program, grade: Grade, parent: Parent) -> R
         waived=frozenset(run.matcher.waived),
         stuck=ending is None,
         opinions=run.opinions,
+        retakes=tuple(run.retakes),
         rerolled=run.rerolled,
     )
     if ending and not halt and job.grade:

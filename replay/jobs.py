@@ -1,8 +1,9 @@
 """The unit of work: a job goes to a worker, and a result comes back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from misstep.data.attempts import Outcome
 from misstep.data.records import Action, Task
@@ -36,6 +37,13 @@ class Swap:
     """Whether a later request that the swap left as it was gets the seed's reply."""
 
 
+class Retake(NamedTuple):
+    """A live reply that the program never saw, since its step was asked again."""
+
+    step: int
+    action: Action
+
+
 @dataclass(frozen=True)
 class Job:
     """With no tape, a recording. With a tape, a replay; with a swap too, a fork."""
@@ -67,6 +75,8 @@ class Job:
     """Live calls are made to vary, since a repeat at temperature 0 would prove nothing."""
     stop_when: Callable[[Tape, Tape], bool] | None = None
     """Given the seed and the fork so far, whether the fork has recovered and need not go on."""
+    retake_when: Callable[[Tape, Tape, str, Action, Sequence[Retake]], bool] | None = None
+    """Given those, an agent, its live reply and the retakes so far, whether to ask once more."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +100,7 @@ class Result:
     how_wrong: str = ""
     """What the grader said of a wrong answer, such as the tests that it fails."""
     opinions: dict[int, Action] = field(default_factory=dict)
+    retakes: tuple[Retake, ...] = ()
     rerolled: bool = False
     """A live call was not sent with the program's own settings."""
     waived: frozenset[str] = frozenset()

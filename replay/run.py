@@ -21,7 +21,7 @@ from misstep.data.transcript import unseen
 from misstep.models.replies import Reply
 from misstep.replay import drift
 from misstep.replay.codec import Body, Codec
-from misstep.replay.jobs import Halt, Job
+from misstep.replay.jobs import Halt, Job, Retake
 from misstep.replay.masks import Masks
 from misstep.replay.matching import Matcher
 from misstep.replay.ordering import Sequencer
@@ -71,6 +71,7 @@ class Run:
         self.frameworks: set[str] = set()
         self.calls_held = 0
         self.opinions: dict[int, Action] = {}
+        self.retakes: list[Retake] = []
         self.rerolled = False
         self.matcher = Matcher(self.seed)
         self.tools = ToolDesk(self)
@@ -199,11 +200,21 @@ class Run:
                 self.opinions[recorded.index] = opinion.action
             if not swap or swap.reuse or recorded.started < self.horizon:
                 return "replayed", reply
-        if self.job.stop_when and not self.exact:
-            so_far = Tape.model_construct(steps=tuple(self.steps), tools=tuple(self.tools.finished))
-            if self.job.stop_when(self.seed, so_far):
-                raise self.halt(Outcome.RECOVERED, "")
-        return "live", await self._live(call, key)
+        return "live", await (self._live(call, key) if self.exact else self._watched(call, key))
+
+    async def _watched(self, call: ModelCall, key: str) -> Body:
+        job, agent = self.job, call.scope.agent or UNNAMED
+        so_far = Tape.model_construct(steps=tuple(self.steps), tools=tuple(self.tools.finished))
+        if job.stop_when and job.stop_when(self.seed, so_far):
+            raise self.halt(Outcome.RECOVERED, "")
+        reply = await self._live(call, key)
+        while job.retake_when:
+            action = call.codec.read_reply(reply).action
+            if not job.retake_when(self.seed, so_far, agent, action, self.retakes):
+                break
+            self.retakes.append(Retake(len(so_far.steps), action))
+            reply = await self._live(call, key)
+        return reply
 
     async def _live(self, call: ModelCall, key: str) -> Body:
         self.check()
