@@ -54,7 +54,9 @@ class Source(Record):
 class Settings(Record):
     program: Source
     grader: Source
+    environment: Source | None = None
     model: str | None = None
+    judge_model: str | None = None
     gate: Gate = Gate()
     not_agents: tuple[str, ...] = ("user",)
     grader_fields: tuple[str, ...] = ()
@@ -65,6 +67,16 @@ class Settings(Record):
     injector_modes: tuple[str, ...] = ()
     """The writer that `generate` last used, and the modes that it was asked for."""
     user_modes: tuple[Mode, ...] = ()
+
+    @property
+    def grades_state(self) -> bool:
+        """Whether the grader sees the environment, so that one answer can be right or wrong."""
+        return bool(self.environment) and self.grader.name not in ("match", "choice", "tests")
+
+    @property
+    def grades_answer_text(self) -> bool:
+        """Whether the values that an answer states are what is graded, not its code or a state."""
+        return not self.grades_state and self.grader.name != "tests"
 
     @property
     def taxonomy(self) -> Taxonomy:

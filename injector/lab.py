@@ -12,6 +12,7 @@ from misstep.data.errors import MisstepError
 from misstep.data.settings import Gate, Isolation
 from misstep.data.store import Store
 from misstep.data.tape import Tape
+from misstep.grading.columns import private_fields
 from misstep.injector.ledger import Ledger
 from misstep.injector.options import Choices, Options
 from misstep.models.live import LiveCalls
@@ -67,13 +68,14 @@ class Lab:
         self.store.save_settings(self.settings)
 
     def job(self, attempt: Attempt, **details: Any) -> Job:
+        task = self.tasks[attempt.task_id]
         return Job(
             attempt=attempt.id,
-            task=self.tasks[attempt.task_id],
+            task=task,
             media=self.store.folder.resolve() / "media",
             gate=self.gate,
             control=self.ledger.control,
-            hidden_fields=self.settings.grader_fields,
+            hidden_fields=(*self.settings.grader_fields, *private_fields(task)),
             timeout=self._timeout,
             **details,
         )

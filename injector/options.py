@@ -1,6 +1,7 @@
 """What the user asked for, and how it joins what a run folder already holds."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypedDict, get_args
 
@@ -10,7 +11,9 @@ from misstep.data.errors import MisstepError
 from misstep.data.records import Task
 from misstep.data.settings import Gate, Protocol, Settings, Source, parse_names
 from misstep.data.store import Store
+from misstep.grading.columns import default_grader
 from misstep.replay.functions import Function, UserFunction, locate
+from misstep.teams.catalogue import TEAMS
 
 Names = str | Iterable[str]
 
@@ -21,7 +24,11 @@ class Options(TypedDict, total=False):
     protocol: str | None
     """What it takes for a failed fork to be kept: `certified` or `published`."""
     grader: str | UserFunction | None
-    """`match`, `choice`, `FILE.py:FUNCTION` or a function."""
+    """`match`, `choice`, `tests`, `judge`, `state`, `FILE.py:FUNCTION` or a function."""
+    judge_model: str | None
+    """The litellm model that the `judge` grader asks."""
+    environment: str | UserFunction | None
+    """A context manager that sets up and tears down around each run, and yields its state."""
     model: str | None
     """Answer live calls with `local` or a litellm model, not the program's own."""
     run_tools: Names | None
@@ -47,26 +54,37 @@ class Choices:
     settings: Settings
     program: Function
     grader: Function | str
+    environment: Function | None = None
 
 
-def choose(target: str | UserFunction | None, options: Options, stored: Settings | None) -> Choices:
-    """Where an option is left out, the run folder's setting holds."""
+def choose(
+    target: str | UserFunction | None,
+    options: Options,
+    stored: Settings | None,
+    tasks: Sequence[Task] = (),
+) -> Choices:
+    """Where an option is left out, the run folder's setting holds, or else what suits the tasks."""
     _check(options)
-    program = locate(
-        target or stored_name(stored.program if stored else None, "program"), "program"
-    )
-    named = options.get("grader") or (stored_name(stored.grader, "grader") if stored else "match")
+    program, own_gate = _program(target or stored_name(stored and stored.program, "program"))
+    usual = "judge" if options.get("judge_model") else default_grader(tasks)
+    named = options.get("grader") or (stored_name(stored.grader, "grader") if stored else usual)
     grader = _grader(named)
+    environment = _environment(options.get("environment"), stored)
     run, pure = options.get("run_tools"), options.get("pure_tools")
     source = Source(name=grader, fingerprint=grader) if isinstance(grader, str) else grader.source
     base = stored or Settings(program=program.source, grader=source)
+    gate = base.gate if stored and stored.program.name == program.source.name else None
+    gate = gate or own_gate or base.gate
     changes: dict[str, object] = {
         "program": program.source,
         "grader": source,
+        "environment": environment and environment.source,
+        "judge_model": options.get("judge_model")
+        or (base.judge_model if grader == "judge" else None),
         "model": options.get("model") or base.model,
         "gate": Gate(
-            run=base.gate.run if run is None else _tools(run),
-            pure=base.gate.pure if pure is None else _tools(pure),
+            run=gate.run if run is None else _tools(run),
+            pure=gate.pure if pure is None else _tools(pure),
         ),
     }
     if protocol := options.get("protocol"):
@@ -77,7 +95,7 @@ def choose(target: str | UserFunction | None, options: Options, stored: Settings
         changes["not_agents"] = parse_names(names)
     if (names := options.get("grader_fields")) is not None:
         changes["grader_fields"] = parse_names(names)
-    return Choices(base.model_copy(update=changes), program, grader)
+    return Choices(base.model_copy(update=changes), program, grader, environment)
 
 
 def adopt(store: Store, settings: Settings, tasks: list[Task]) -> None:
@@ -112,11 +130,35 @@ def _change(old: Settings, new: Settings) -> str | None:
     differs = {
         f"program ({new.program.name})": old.program.fingerprint != new.program.fingerprint,
         f"grader ({new.grader.name})": old.grader.fingerprint != new.grader.fingerprint,
+        "--environment": _fingerprint(old.environment) != _fingerprint(new.environment),
         f"model ({new.model})": old.model != new.model,
+        f"judge ({new.judge_model})": old.judge_model != new.judge_model,
         "--not-agents list": old.not_agents != new.not_agents,
         "--grader-fields list": old.grader_fields != new.grader_fields,
     }
     return next((what for what, changed in differs.items() if changed), None)
+
+
+def _fingerprint(source: Source | None) -> str | None:
+    return source.fingerprint if source else None
+
+
+def _program(target: str | UserFunction) -> tuple[Function, Gate | None]:
+    """The function, and the gate that a ready-made team brings."""
+    if not isinstance(target, str) or not re.fullmatch(r"[\w-]+", target):
+        return locate(target, "program"), None
+    if not (team := TEAMS.get(target)):
+        raise MisstepError(
+            f"There is no ready-made team {target!r}. Use {', '.join(TEAMS)}, or name your own "
+            "program as FILE.py:FUNCTION."
+        )
+    return locate(team.program, "program"), Gate(run=team.run_tools, pure=team.pure_tools)
+
+
+def _environment(given: str | UserFunction | None, stored: Settings | None) -> Function | None:
+    if not given and stored and stored.environment:
+        given = stored_name(stored.environment, "environment")
+    return locate(given, "environment") if given else None
 
 
 def _grader(grader: str | UserFunction) -> Function | str:
