@@ -4,9 +4,12 @@ import base64
 import io
 import json
 import sys
+from dataclasses import is_dataclass
+from operator import attrgetter
+from types import GenericAlias
 from typing import Any
 
-from pydantic import JsonValue
+from pydantic import BaseModel, JsonValue, TypeAdapter
 
 from misstep.data.media import image_name
 
@@ -25,8 +28,32 @@ def plain_json(value: object) -> JsonValue:
     return {"value": copy} if unchanged else None
 
 
+def record_json(value: object) -> JsonValue:
+    """The same for a Pydantic model or a dataclass, or a list of one kind of them."""
+    many = type(value) is list
+    kind = type(value[0] if isinstance(value, list) and value else value)
+    if not (issubclass(kind, BaseModel) or is_dataclass(kind)):
+        return None
+    payload: dict[str, JsonValue] = {"class": [kind.__module__, kind.__qualname__], "many": many}
+    try:
+        payload["value"] = _records(payload).dump_python(value, mode="json", warnings="error")
+        copy = value_of(payload)
+        return payload if copy == value and repr(copy) == repr(value) else None
+    except Exception:
+        # The class's own validators may raise anything.
+        return None
+
+
+def _records(payload: Any) -> TypeAdapter[Any]:
+    module, name = payload["class"]
+    kind = attrgetter(name)(sys.modules[module])
+    return TypeAdapter(GenericAlias(list, kind) if payload["many"] else kind)
+
+
 def value_of(payload: Any) -> Any:
-    """What went into `plain_json`."""
+    """What went into `plain_json` or `record_json`."""
+    if "class" in payload:
+        return _records(payload).validate_json(json.dumps(payload["value"]))
     return json.loads(json.dumps(payload["value"]), object_hook=_unpack)
 
 

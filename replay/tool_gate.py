@@ -46,8 +46,9 @@ class ToolGate:
             return
         has_result = recorded is not None and recorded.payload is not None
         on_tape = has_result and not self.holds_the_step(recorded)
-        if job.gate.allows(name):
-            pure = job.gate.is_pure(name)
+        barred = [tool for tool in (name, *ticket.use.carries) if not job.gate.allows(tool)]
+        if not barred:
+            pure = self._is_pure(ticket)
             if not in_prefix and not pure:
                 self._require_true_state(ticket, recorded)
             self._diverged |= not in_prefix
@@ -57,7 +58,7 @@ class ToolGate:
             ticket.recorded, ticket.execute, ticket.show_recorded = recorded, False, True
             self._withheld = recorded
         else:
-            raise self._set_aside(name)
+            raise self._set_aside(barred[0])
 
     def holds_the_step(self, recorded: ToolRun | None) -> bool:
         """Whether the step that is swapped or lent is a model call inside this tool."""
@@ -70,6 +71,9 @@ class ToolGate:
         for word in set(_WORD.findall(recorded.output)) - set(_WORD.findall(real_output)):
             if any(map(str.isdigit, word)):
                 self._stale_ids[word] = recorded.name
+
+    def _is_pure(self, ticket: Ticket) -> bool:
+        return self._run.job.gate.is_pure(ticket.use.name) and not ticket.use.keeps_state
 
     def _require_true_state(self, ticket: Ticket, recorded: ToolRun | None) -> None:
         """A live call must not depend on state that the prefix failed to rebuild."""
@@ -92,7 +96,7 @@ class ToolGate:
             cause = run.seed.steps[recorded.step]
             if cause.started < run.horizon and cause.finished != run.horizon:
                 return True
-        if run.job.gate.is_pure(ticket.use.name):
+        if self._is_pure(ticket):
             return not ticket.use.reads_state
         skipped = any(t.kind == "tool" and t.finished < recorded.started for t in self._unused)
         # A tool with no arguments can only be reading state, such as a draft that was just saved.

@@ -13,6 +13,7 @@ from misstep.replay.waiting import Waiter
 
 CONTROL_TOOLS: set[str] = set()
 """Names that adapters know to be handoffs, agents as tools or structured output."""
+CODE_EXECUTOR = "code_executor"
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,12 @@ class ToolUse:
     """The framework will refuse the call by itself, as with a tool that does not exist."""
     reads_state: bool = False
     """The tool is handed the program's state too, so equal arguments do not make an equal call."""
+    has_effects: bool = False
+    """It stays behind the gate even if an agent takes steps inside it."""
+    keeps_state: bool = False
+    """It is never pure, whatever the user says: an interpreter must get its variables back."""
+    carries: tuple[str, ...] = ()
+    """Tools that it can run where no adapter sees them, which must be allowed too."""
 
 
 @dataclass(frozen=True)
