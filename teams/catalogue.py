@@ -34,7 +34,7 @@ TEAMS: dict[str, ReadyTeam] = {
     ),
     "planner": ReadyTeam(
         "misstep.teams.planner:solve",
-        "A planner who hands out one subtask at a time to workers (LangGraph).",
+        "A planner, and a manager who hands out the plan's subtasks to workers (LangGraph).",
         run_tools=CALCULATOR,
         pure_tools=CALCULATOR,
     ),
@@ -44,6 +44,6 @@ TEAMS: dict[str, ReadyTeam] = {
     ),
     "coder": ReadyTeam(
         "misstep.teams.coder:solve",
-        "An author, a critic and a rewriter of Python code, who never run it (LangGraph).",
+        "An analyst, an author, a critic and a rewriter of code, who never run it (LangGraph).",
     ),
 }

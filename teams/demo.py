@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from misstep.teams import autogen_team, langgraph_team
+from misstep.teams import demo_autogen, demo_langgraph
 
-TEAMS = {"autogen": autogen_team.solve, "langgraph": langgraph_team.solve}
+TEAMS = {"autogen": demo_autogen.solve, "langgraph": demo_langgraph.solve}
 
 
 async def solve(question: str, task: Mapping[str, object]) -> str:

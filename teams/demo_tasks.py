@@ -7,7 +7,7 @@ from operator import add, mul
 
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task
-from misstep.teams.shop import GOODS, PRICES, STOCK
+from misstep.teams.demo_shop import GOODS, PRICES, STOCK
 
 # A question's wording, the record that it needs, and what is done with the two numbers.
 Kind = tuple[str, dict[str, int], Callable[[int, int], int]]

@@ -13,7 +13,7 @@ from aiohttp import web
 from misstep.data.errors import MisstepError
 from misstep.models.local.pool import LocalModel
 from misstep.teams.demo_tasks import demo_tasks
-from misstep.teams.shop import PRICES, STOCK
+from misstep.teams.demo_shop import PRICES, STOCK
 
 ORDER = "How much are 6 caps?"
 DELIVERY = "Add 3 to the belt stock. How many in stock?"
@@ -53,7 +53,7 @@ def run():
         loop.run(web.TCPSite(front, "127.0.0.1", 0).start())
         patch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{front.addresses[0][1]}/v1")
         # The teams read the address on import, and another test may have imported them.
-        for name in ("autogen_team", "langgraph_team", "demo"):
+        for name in ("demo_autogen", "demo_langgraph", "demo"):
             demo = importlib.reload(importlib.import_module(f"misstep.teams.{name}"))
         yield run
         loop.run(front.cleanup())

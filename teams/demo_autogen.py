@@ -22,7 +22,7 @@ from autogen_core.models import (
 from autogen_core.tools import FunctionTool
 from autogen_ext.models.openai import OpenAIChatCompletionClient
 
-from . import shop
+from misstep.teams import demo_shop as shop
 
 client = OpenAIChatCompletionClient(
     model="SmolLM2-135M-Instruct",

@@ -21,7 +21,7 @@ from langgraph.prebuilt import ToolNode
 from langgraph.types import Command
 from pydantic import BaseModel, SecretStr
 
-from . import shop
+from misstep.teams import demo_shop as shop
 
 Clerk = Literal["stock_clerk", "price_clerk"]
 Update = dict[str, list[AIMessage]]
