@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from misstep.data.errors import MisstepError
     from misstep.data.records import Action, Task, ToolCall
     from misstep.data.rows import Label, Seed, Trace
+    from misstep.data.tasks import load_tasks
     from misstep.data.transcript import Transcript
     from misstep.folders import RunFolder, audit, export, load, modes
     from misstep.injector.outcomes import Fork
@@ -63,6 +64,7 @@ __all__ = [
     "generate",
     "inject",
     "load",
+    "load_tasks",
     "modes",
     "record",
     "verify",
@@ -74,6 +76,7 @@ _HOMES = (
     "data.records",
     "data.rows",
     "data.attempts",
+    "data.tasks",
     "folders",
     "taxonomy",
     "injector.writing",

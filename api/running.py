@@ -1,9 +1,9 @@
 """The functions that run a program."""
 
-from collections.abc import AsyncIterator, Callable, Iterable, Mapping
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack, cast
 
 from misstep import grading, taxonomy
 from misstep.blocking import blocking
@@ -11,7 +11,7 @@ from misstep.data.errors import MisstepError
 from misstep.data.records import Action, Task
 from misstep.data.settings import Settings
 from misstep.data.store import open_store
-from misstep.data.tasks import load_tasks
+from misstep.data.tasks import TaskOptions, Tasks, load_tasks
 from misstep.folders import PathLike
 from misstep.injector import by_hand, verification
 from misstep.injector.candidates import Candidates
@@ -28,10 +28,13 @@ from misstep.injector.writers.by_rule import RuleWriter
 from misstep.replay.functions import UserFunction
 from misstep.teams.demo_tasks import demo_tasks
 
-Tasks = PathLike | Iterable[Task | Mapping[str, object]]
 Program = str | UserFunction
 
 _DEMO_TASKS = 2000
+
+
+class RunOptions(Options, TaskOptions, total=False):
+    """The options of the commands that take tasks."""
 
 
 async def agenerate(
@@ -47,7 +50,7 @@ async def agenerate(
     per_task: int = PER_TASK,
     lengths: Names | None = None,
     on_progress: OnProgress | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[RunOptions],
 ) -> Summary:
     """Bring the run folder `out` to `traces` labelled failures of `program`.
 
@@ -64,8 +67,8 @@ async def agenerate(
     choice, own = choosing.choose_writer(injector, stored), user_modes(mode_file, stored)
     chosen = choosing.choose_modes(choice, modes, own)
     goal = Goal(traces, chosen, seed, per_task, parse_lengths(lengths), modes is not None)
-    loaded = load_tasks(tasks)
-    async with _working_in(out, program, options, loaded) as lab:
+    loaded, others = _load(tasks, options)
+    async with _working_in(out, program, others, loaded) as lab:
         choosing.adopt_modes(lab, own)
         async with choosing.open_writer(lab, choice) as writer:
             lab.remember(injector=choice.source, injector_modes=choice.claimed or chosen)
@@ -78,11 +81,11 @@ async def arecord(
     tasks: Tasks,
     out: PathLike,
     on_progress: OnProgress | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[RunOptions],
 ) -> Summary:
     """Run `program` on each task, and make seeds of the runs that are right and replay exactly."""
-    loaded = load_tasks(tasks)
-    async with _working_in(out, program, options, loaded) as lab:
+    loaded, others = _load(tasks, options)
+    async with _working_in(out, program, others, loaded) as lab:
         return await record_all(lab, loaded, on_progress or _ignore)
 
 
@@ -129,12 +132,13 @@ async def averify(
     folder: PathLike,
     *,
     program: Program | None = None,
+    environment: Program | None = None,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> Verification:
     """Replay each trace with no model call, and confirm that its prefix is its seed's."""
     with open_store(Path(folder)) as store:
         # Nothing is graded, so the run's own grader need not be at hand.
-        choices = choose(program, {"grader": "match"}, store.settings())
+        choices = choose(program, {"grader": "match", "environment": environment}, store.settings())
         async with open_lab(store, choices, {}, live=False) as lab:
             return await verification.verify(lab, on_progress or _ignore)
 
@@ -168,16 +172,27 @@ async def _working_in(
 ) -> AsyncIterator[Lab]:
     if tasks and program and not (Path(folder) / "run.db").exists():
         # A mistyped command should leave no folder behind.
-        _check_grader(choose(program, options, None).grader, tasks)
+        _check_grader(choose(program, options, None, tasks).grader, tasks)
     with open_store(Path(folder), write=True, create=bool(tasks)) as store:
-        choices = choose(program, options, store.settings())
+        stored = store.settings()
+        choices = choose(program, options, stored, tasks or ())
         _check_grader(choices.grader, tasks or [])
         adopt(store, choices.settings, tasks or [])
         try:
             async with open_lab(store, choices, options) as lab:
                 yield lab
         finally:
+            if not tasks and stored and (now := store.settings()):
+                # One fork by hand must not leave the next `generate` uncertified.
+                store.save_settings(now.model_copy(update={"protocol": stored.protocol}))
             store.write_dataset()
+
+
+def _load(tasks: Tasks, options: RunOptions) -> tuple[list[Task], Options]:
+    """The tasks, and the options that are not about reading them."""
+    others: dict[str, Any] = dict(options)
+    reading = {name: others.pop(name, None) for name in TaskOptions.__annotations__}
+    return load_tasks(tasks, **reading), cast(Options, others)
 
 
 def _check_grader(grader: object, tasks: list[Task]) -> None:

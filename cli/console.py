@@ -4,7 +4,7 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from rich.console import Console
 from rich.prompt import Prompt
@@ -24,10 +24,10 @@ def say(text: str, console: Console = results) -> None:
     console.print(plain(text), soft_wrap=True)
 
 
-def asking_about_tools(command: Callable[[str | None], T], run_tools: str | None) -> T:
+def asking_about_tools(command: Callable[..., T], options: dict[str, Any]) -> T:
     """On a terminal, ask which tools may run and go on, where the API would stop."""
     try:
-        return command(run_tools)
+        return command(**options)
     except misstep.ToolPermissionNeeded as needed:
         if not (sys.stdin.isatty() and sys.stderr.isatty()):
             raise
@@ -35,7 +35,7 @@ def asking_about_tools(command: Callable[[str | None], T], run_tools: str | None
     answer = Prompt.ask("Which may run? Type all, none, or names with commas", console=messages)
     while not answer.strip():
         answer = Prompt.ask("Type all, none, or names with commas", console=messages)
-    return command(answer)
+    return command(**options | {"run_tools": answer})
 
 
 def print_summary(summary: misstep.Summary) -> None:

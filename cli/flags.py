@@ -1,40 +1,49 @@
 """The arguments and options that several commands share."""
 
+import inspect
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from typer import Argument, Option
 
+from misstep.teams.catalogue import TEAMS
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+# A paragraph that starts with \b is printed as it is laid out.
+TEAM_LIST = (
+    "\b\nReady-made teams, in place of FILE.py:FUNCTION, for the --model that you name:\n"
+    + ("\n".join(f"  {name:<16}{team.about}" for name, team in TEAMS.items()))
+)
+
 Program = Annotated[
-    str, Argument(metavar="FILE.py:FUNCTION", help="Your program: solve(question) -> answer.")
+    str,
+    Argument(
+        metavar="FILE.py:FUNCTION",
+        help="Your program, solve(question) -> answer, or a ready-made team's name.",
+    ),
 ]
 MovedProgram = Annotated[
     str | None, Option(metavar="FILE.py:FUNCTION", help="The run's program, if it has moved.")
 ]
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.")]
-Tasks = Annotated[Path, Option(metavar="FILE", help="JSON Lines with question, answer and id.")]
+Tasks = Annotated[
+    str,
+    Option(
+        metavar="FILE",
+        help="JSONL, JSON, CSV, TSV or Parquet with question, answer and id, or hf:NAME for a "
+        "Hugging Face dataset.",
+    ),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The run folder. The same command resumes.")]
 Traces = Annotated[int, Option(metavar="N", help="How many labelled failures to make.")]
 PerTask = Annotated[int, Option(metavar="N", help="The most traces that one task may give.")]
-Lengths = Annotated[
-    str | None,
-    Option(metavar="1-5,6-10,11-", help="Share the traces evenly among these bins of steps."),
-]
-Injector = Annotated[
-    str | None,
-    Option(
-        metavar="model|rules|MODEL",
-        help="Who writes wrong actions: your program's own model (default), rules that cost no "
-        "tokens, a litellm model as the designer, or FILE.py:FUNCTION.",
-    ),
-]
 ModeFile = Annotated[Path | None, Option(metavar="FILE", help="YAML with modes of your own.")]
-Grader = Annotated[
+RunTools = Annotated[
     str | None,
-    Option(
-        metavar="NAME",
-        help="match (default), choice, or FILE.py:FUNCTION for grade(task, result, transcript).",
-    ),
+    Option(metavar="all|none|NAME,...", help="The tools that may run in forks and replays."),
 ]
 Model = Annotated[
     str | None,
@@ -44,31 +53,79 @@ Model = Annotated[
         help="Answer live calls with `local` or a litellm model, not the program's own.",
     ),
 ]
-RunTools = Annotated[
+Environment = Annotated[
     str | None,
-    Option(metavar="all|none|NAME,...", help="The tools that may run in forks and replays."),
+    Option(
+        metavar="FILE.py:FUNCTION",
+        help="A context manager that sets up each run, and yields the state to grade.",
+    ),
 ]
-PureTools = Annotated[
-    str | None,
-    Option(metavar="all|NAME,...", help="Tools with no state, which a prefix need not run again."),
-]
-NotAgents = Annotated[
-    str | None,
-    Option(metavar="NAME,...", help="Callers that are never injected or blamed (default: user)."),
-]
-GraderFields = Annotated[
-    str | None, Option(metavar="NAME,...", help="Task fields that only the grader may see.")
-]
-Concurrency = Annotated[
-    int | None, Option(metavar="N", help="Live model calls in flight (default: 8).")
-]
-Workers = Annotated[
-    int | None, Option(metavar="N", help="Processes that runs share (default: by cores, up to 4).")
-]
-Retries = Annotated[
-    int | None, Option(metavar="N", help="Further tries of a failed model call (default: 6).")
-]
-Timeout = Annotated[
-    float | None,
-    Option(metavar="SECONDS", help="The longest that one run may take (default: 1800)."),
-]
+
+
+def _option(metavar: str, help: str, kind: type = str) -> object:
+    return Annotated[kind | None, Option(metavar=metavar, help=help)]
+
+
+PLANNING = {
+    "modes": _option("R.3,C", "Only these modes or families."),
+    "lengths": _option("1-5,6-10,11-", "Share the traces evenly among these bins of steps."),
+}
+WRITING = {
+    "injector": _option(
+        "model|rules|MODEL",
+        "Who writes wrong actions: your program's own model (default), rules that cost no "
+        "tokens, a litellm model as the designer, or FILE.py:FUNCTION.",
+    ),
+    "mode_file": ModeFile,
+    "protocol": _option(
+        "certified|published",
+        "Keep a failed fork once there is evidence of its cause (default), or keep any.",
+    ),
+}
+READING_TASKS = {
+    "question_column": _option("NAME", "The tasks' column with the question."),
+    "answer_column": _option("NAME", "The tasks' column with the reference answer."),
+    "id_column": _option("NAME", "The tasks' column with the id."),
+    "dataset_config": _option("NAME", "The config of an hf:NAME dataset."),
+    "split": _option("NAME", "The split of an hf:NAME dataset."),
+}
+FORKING = {
+    "grader": _option(
+        "NAME",
+        "match, choice, tests, judge, state, or FILE.py:FUNCTION for grade(task, result, "
+        "transcript). The default suits the tasks.",
+    ),
+    "environment": Environment,
+    "run_tools": RunTools,
+    "pure_tools": _option(
+        "all|NAME,...", "Tools with no state, which a prefix need not run again."
+    ),
+}
+RECORDING = {
+    **READING_TASKS,
+    "model": Model,
+    **FORKING,
+    "judge_model": _option("MODEL", "The litellm model that the judge grader asks."),
+    "not_agents": _option("NAME,...", "Callers that are never injected or blamed (default: user)."),
+    "grader_fields": _option("NAME,...", "Task fields that only the grader may see."),
+    "concurrency": _option("N", "Live model calls in flight (default: 8).", int),
+    "workers": _option("N", "Processes that runs share (default: by cores, up to 4).", int),
+    "retries": _option("N", "Further tries of a failed model call (default: 6).", int),
+    "timeout": _option("SECONDS", "The longest that one run may take (default: 1800).", float),
+}
+
+
+def with_options(*groups: Mapping[str, object]) -> Callable[[Command], Command]:
+    """Show Typer these options in the place of a command's `**options`."""
+
+    def extend(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        shared = (
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+            for group in groups
+            for name, option in group.items()
+        )
+        vars(command)["__signature__"] = inspect.Signature([*own, *shared])
+        return command
+
+    return extend

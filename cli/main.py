@@ -1,9 +1,11 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is quick."""
 
+import io
 import json
 import sys
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,10 +14,11 @@ from misstep.cli import flags
 from misstep.data.errors import MisstepError
 
 if TYPE_CHECKING:
-    from misstep import Fork, Summary
+    from misstep import Summary
 
 app = typer.Typer(
-    help="Make labelled failures of LLM agents from your own AutoGen or LangGraph program.",
+    help="Make labelled failures of LLM agents from your own program or a ready-made team.",
+    epilog=flags.TEAM_LIST,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -55,112 +58,49 @@ def demo(out: flags.Out = Path("misstep-demo"), traces: flags.Traces = 100) -> N
     console.suggest("export", out, "--format", "whowhen", "--to", f"{out}-whowhen")
 
 
-@app.command()
+@app.command(epilog=flags.TEAM_LIST)
+@flags.with_options(flags.WRITING, flags.PLANNING, flags.RECORDING)
 def generate(
     program: flags.Program,
     tasks: flags.Tasks,
     out: flags.Out,
     traces: flags.Traces,
-    injector: flags.Injector = None,
-    protocol: Annotated[
-        str | None,
-        typer.Option(
-            metavar="certified|published",
-            help="Keep a failed fork once there is evidence of its cause (default), or keep any.",
-        ),
-    ] = None,
-    modes: Annotated[
-        str | None, typer.Option(metavar="R.3,C", help="Only these modes or families.")
-    ] = None,
-    mode_file: flags.ModeFile = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds the planner's choices.")] = 0,
     per_task: flags.PerTask = 10,
-    lengths: flags.Lengths = None,
-    grader: flags.Grader = None,
-    model: flags.Model = None,
-    run_tools: flags.RunTools = None,
-    pure_tools: flags.PureTools = None,
-    not_agents: flags.NotAgents = None,
-    grader_fields: flags.GraderFields = None,
-    concurrency: flags.Concurrency = None,
-    workers: flags.Workers = None,
-    retries: flags.Retries = None,
-    timeout: flags.Timeout = None,
+    **options: Any,
 ) -> None:
     """Make labelled failures of your program."""
     from misstep.cli import console
     from misstep.viewer.progress import showing_progress
 
-    def run(allowed: str | None) -> "Summary":
+    def run(**options: Any) -> "Summary":
         with showing_progress(console.messages) as progress:
             return misstep.generate(
                 program,
                 tasks=tasks,
                 out=out,
                 traces=traces,
-                injector=injector,
-                protocol=protocol,
-                modes=modes,
-                mode_file=mode_file,
                 seed=seed,
                 per_task=per_task,
-                lengths=lengths,
                 on_progress=progress,
-                grader=grader,
-                model=model,
-                run_tools=allowed,
-                pure_tools=pure_tools,
-                not_agents=not_agents,
-                grader_fields=grader_fields,
-                concurrency=concurrency,
-                workers=workers,
-                retries=retries,
-                timeout=timeout,
+                **options,
             )
 
-    console.print_summary(console.asking_about_tools(run, run_tools))
+    console.print_summary(console.asking_about_tools(run, options))
     console.say("\nTo list the traces:")
     console.suggest("show", out)
 
 
-@app.command()
-def record(
-    program: flags.Program,
-    tasks: flags.Tasks,
-    out: flags.Out,
-    grader: flags.Grader = None,
-    model: flags.Model = None,
-    run_tools: flags.RunTools = None,
-    pure_tools: flags.PureTools = None,
-    not_agents: flags.NotAgents = None,
-    grader_fields: flags.GraderFields = None,
-    concurrency: flags.Concurrency = None,
-    workers: flags.Workers = None,
-    retries: flags.Retries = None,
-    timeout: flags.Timeout = None,
-) -> None:
+@app.command(epilog=flags.TEAM_LIST)
+@flags.with_options(flags.RECORDING)
+def record(program: flags.Program, tasks: flags.Tasks, out: flags.Out, **options: Any) -> None:
     """Run your program on each task, and keep the right runs as seeds."""
     from misstep.cli import console
     from misstep.viewer.listing import seed_list
     from misstep.viewer.progress import showing_progress
 
     with showing_progress(console.messages) as progress:
-        summary = misstep.record(
-            program,
-            tasks=tasks,
-            out=out,
-            on_progress=progress,
-            grader=grader,
-            model=model,
-            run_tools=run_tools,
-            pure_tools=pure_tools,
-            not_agents=not_agents,
-            grader_fields=grader_fields,
-            concurrency=concurrency,
-            workers=workers,
-            retries=retries,
-            timeout=timeout,
-        )
+        summary = misstep.record(program, tasks=tasks, out=out, on_progress=progress, **options)
     console.print_summary(summary)
     folder = misstep.load(out)
     console.results.print(seed_list(folder.attempts(), folder.tasks(), most=10))
@@ -170,6 +110,7 @@ def record(
 
 
 @app.command()
+@flags.with_options(flags.WRITING, flags.FORKING)
 def inject(
     folder: flags.Folder,
     seed: Annotated[str, typer.Argument(metavar="SEED", help="A seed's id, or its task's.")],
@@ -184,33 +125,23 @@ def inject(
     reason: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The label's reason, in your words.")
     ] = None,
-    injector: flags.Injector = None,
-    mode_file: flags.ModeFile = None,
-    run_tools: flags.RunTools = None,
-    pure_tools: flags.PureTools = None,
     program: flags.MovedProgram = None,
-    grader: flags.Grader = None,
+    **options: Any,
 ) -> None:
     """Fork one seed at a step of your choice, and show what happened."""
     from misstep.cli import console
 
-    def run(allowed: str | None) -> "Fork":
-        return misstep.inject(
-            folder,
-            seed,
-            step=step,
-            mode=mode,
-            action=action,
-            reason=reason,
-            injector=injector,
-            mode_file=mode_file,
-            program=program,
-            grader=grader,
-            run_tools=allowed,
-            pure_tools=pure_tools,
-        )
-
-    fork = console.asking_about_tools(run, run_tools)
+    run = partial(
+        misstep.inject,
+        folder,
+        seed,
+        step=step,
+        mode=mode,
+        action=action,
+        reason=reason,
+        program=program,
+    )
+    fork = console.asking_about_tools(run, options)
     console.print_fork(fork)
     if fork.outcome not in (misstep.Outcome.KEPT, misstep.Outcome.RECOVERED):
         raise typer.Exit(1)
@@ -241,7 +172,9 @@ def show(
 
 
 @app.command()
-def verify(folder: flags.Folder, program: flags.MovedProgram = None) -> None:
+def verify(
+    folder: flags.Folder, program: flags.MovedProgram = None, environment: flags.Environment = None
+) -> None:
     """Replay each trace with no model call, and confirm that its prefix is its seed's."""
     from misstep.cli import console
 
@@ -249,6 +182,7 @@ def verify(folder: flags.Folder, program: flags.MovedProgram = None) -> None:
         found = misstep.verify(
             folder,
             program=program,
+            environment=environment,
             on_progress=lambda done, total: status.update(f"Replayed {done:,} of {total:,}"),
         )
     for name, problem in list(found.problems.items())[:10]:
@@ -277,7 +211,7 @@ def export(
 
 @app.command()
 def modes(
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: flags.AsJson = False,
     mode_file: flags.ModeFile = None,
 ) -> None:
     """List the 18 failure modes, and any of your own."""
@@ -296,7 +230,7 @@ def audit(
         Path,
         typer.Argument(metavar="PATH", help="A run folder, a traces.jsonl or a Who&When folder."),
     ],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: flags.AsJson = False,
 ) -> None:
     """Try to guess a dataset's labels by shortcuts, and name duplicates and imbalance."""
     from misstep.cli import console
@@ -310,6 +244,9 @@ def audit(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Agents and tasks have names that the locale may have no letters for.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (MisstepError, OSError) as error:

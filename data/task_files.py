@@ -38,7 +38,7 @@ class TaskFiles:
 
     def attach(self, task: Task) -> Task:
         """The task, naming its files as the run folder will. Raises ValueError."""
-        if task.files:
+        if task.files or not task.fields:
             return task
         extractor = inline.Extractor()
         fields = extractor.take_out(task.fields)
@@ -67,6 +67,8 @@ class TaskFiles:
 
         for key in filter(_KEY.fullmatch, list(fields)):
             fields[key] = inline.change_texts(fields[key], partial(take, key))
+        if not origins:
+            return task
         if len(videos) > 1:
             raise ValueError("this task names several videos. Give it one")
         if videos:

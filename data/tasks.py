@@ -1,162 +1,100 @@
-"""Read tasks from a file, or from Python values."""
+"""Read tasks from a file, a Hugging Face dataset or Python values."""
 
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
+from typing import TypedDict, Unpack
 
-import jsonlines
 from pydantic import JsonValue
 
 from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task
+from misstep.data.task_columns import EXAMPLE, Columns
 from misstep.data.task_files import TaskFiles
+from misstep.data.task_rows import Rows, Unusable, numbered, read_dataset, read_file
 
-_OWN_KEYS = ("id", "question", "answer")
-_EXAMPLE = '{"question": "What is 6 * 7?", "answer": "42"}'
+Tasks = str | os.PathLike[str] | Iterable[Task | Mapping[str, object]]
 
-Rows = Iterator[tuple[str, object]]
-"""Each task as it was read, after its place in the source, such as "line 3"."""
+_DATASET = "hf:"
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def load_tasks(
-    source: str | os.PathLike[str] | Iterable[Task | Mapping[str, object]],
-) -> list[Task]:
+class TaskOptions(TypedDict, total=False):
+    """How to read the tasks. None means the default."""
+
+    question_column: str | None
+    answer_column: str | None
+    id_column: str | None
+    dataset_config: str | None
+    """Which part of an `hf:NAME` dataset to read, where it has several."""
+    split: str | None
+    """Which split of an `hf:NAME` dataset to read, where it has several."""
+
+
+def load_tasks(source: Tasks, **options: Unpack[TaskOptions]) -> list[Task]:
+    """The tasks of a file, of `hf:NAME` or of a list, as the commands read them."""
     if isinstance(source, Mapping):
-        raise MisstepError(f"The tasks must be a file or a list, such as [{_EXAMPLE}].")
-    if isinstance(source, str | os.PathLike):
-        name, rows = os.fspath(source), _read_file(Path(source))
-        base = Path(os.path.expanduser(source)).parent  # noqa: PTH111
-    else:
-        name, rows, base = "The task list", _numbered(source), Path()
+        raise MisstepError(f"The tasks must be a file or a list, such as [{EXAMPLE}].")
+    columns = Columns(
+        options.get("id_column"), options.get("question_column"), options.get("answer_column")
+    )
+    config, split = options.get("dataset_config"), options.get("split")
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The task list"
     try:
-        return _collect(rows, TaskFiles(base))
-    except _Unusable as problem:
+        if name.startswith(_DATASET):
+            rows, base = read_dataset(name.removeprefix(_DATASET), config, split), Path()
+        elif config or split:
+            raise Unusable(f"--dataset-config and --split are only for {_DATASET}NAME.")
+        elif isinstance(source, str | os.PathLike):
+            path = Path(os.path.expanduser(source))  # noqa: PTH111
+            rows, base = read_file(path, columns), path.parent
+        else:
+            rows, base = numbered(source), Path()
+        return _collect(rows, columns, TaskFiles(base))
+    except Unusable as problem:
         raise MisstepError(f"{name}{problem}") from None
 
 
-class _Unusable(Exception):
-    """The rest of a message that starts with the source's name."""
-
-    def __init__(self, cause: str, place: str = "") -> None:
-        super().__init__(f", {place}: {cause}" if place else f": {cause}")
-
-
-def _read_file(path: Path) -> Rows:
-    read = _READERS.get(path.suffix.lower())
-    if read is None:
-        cause = "this is a folder" if path.is_dir() else "this kind of file cannot be read"
-        raise _Unusable(f"{cause}. Give a .jsonl file with one task a line, or a .json list.")
-    try:
-        text = path.expanduser().read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise _Unusable(f"{error.strerror}. Check the path of the task file.") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise _Unusable("this is not UTF-8 text. Save the file as UTF-8.", f"line {line}") from None
-    if text.strip():
-        yield from read(text)
-
-
-def _read_lines(text: str) -> Rows:
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    reader = jsonlines.Reader((line for _, line in lines), loads=_parse)
-    for number, line in lines:
-        place, fix = f"line {number}", f"Each line must hold one whole task, such as {_EXAMPLE}."
-        if line.lstrip().startswith("["):
-            raise _Unusable(f"this is a list. {fix} If the file is one list, name it .json.", place)
-        try:
-            yield place, reader.read(allow_none=True)
-        except jsonlines.InvalidLineError as error:
-            raise _Unusable(f"{_syntax(error.__cause__)}. {fix}", place) from None
-
-
-def _read_list(text: str) -> Rows:
-    try:
-        items = _parse(text)
-    except ValueError as error:
-        fix = "If it has one task a line, name it .jsonl." if "Extra data" in str(error) else ""
-        place = f"line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
-        raise _Unusable(f"{_syntax(error)}. {fix or 'Correct the file.'}", place) from None
-    if not isinstance(items, list):
-        raise _Unusable(f"a .json file must hold a list of tasks, such as [{_EXAMPLE}].")
-    yield from _numbered(items)
-
-
-_READERS: dict[str, Callable[[str], Rows]] = {
-    ".jsonl": _read_lines,
-    ".ndjson": _read_lines,
-    ".json": _read_list,
-}
-
-
-def _numbered(items: Iterable[object]) -> Rows:
-    return ((f"item {number}", item) for number, item in enumerate(items, 1))
-
-
-def _parse(text: str | bytes) -> object:
-    return json.loads(text, parse_float=Decimal, object_pairs_hook=_without_repeats)
-
-
-def _without_repeats(pairs: Iterable[tuple[str, object]]) -> dict[str, object]:
-    row: dict[str, object] = {}
-    for key, value in pairs:
-        if key in row:
-            raise ValueError(f'the key "{key}" is given twice')
-        row[key] = value
-    return row
-
-
-def _syntax(error: BaseException | None) -> str:
-    if isinstance(error, json.JSONDecodeError):
-        return f"this is not valid JSON ({error.msg}: column {error.colno})"
-    return str(error)
-
-
-def _collect(rows: Rows, files: TaskFiles) -> list[Task]:
+def _collect(rows: Rows, columns: Columns, files: TaskFiles) -> list[Task]:
     tasks: list[Task] = []
     ids: dict[str, str] = {}
     contents: dict[str, str] = {}
     for place, row in rows:
         try:
-            task = files.attach(row if isinstance(row, Task) else _to_task(row))
+            task = files.attach(row if isinstance(row, Task) else _to_task(row, columns))
             content = _content_id(task)
         except ValueError as error:
-            raise _Unusable(f"{error}.", place) from None
-        if (first := contents.setdefault(content, place)) != place:
-            raise _Unusable(f"this task is the same as {first}. Remove one of them.", place)
+            raise Unusable(f"{error}.", place) from None
+        if content in contents:
+            cause = f"this task is the same as {contents[content]}. Remove one of them."
+            raise Unusable(cause, place)
         task = task if task.id else task.model_copy(update={"id": content})
-        if (first := ids.setdefault(task.id, place)) != place:
-            raise _Unusable(f"the id {task.id!r} is also that of {first}. Change one.", place)
+        if task.id in ids:
+            raise Unusable(f"the id {task.id!r} is also that of {ids[task.id]}. Change one.", place)
+        contents[content] = ids[task.id] = place
         tasks.append(task)
     if not tasks:
-        raise _Unusable(f"there are no tasks in it. A task looks like {_EXAMPLE}.")
+        raise Unusable(f"there are no tasks in it. A task looks like {EXAMPLE}.")
     return tasks
 
 
-def _to_task(row: object) -> Task:
+def _to_task(row: object, columns: Columns) -> Task:
     if not isinstance(row, Mapping):
-        raise ValueError(f"a task must be an object, such as {_EXAMPLE}")
-    fields = _without_repeats((_tidy(key), value) for key, value in row.items())
-    id_, question, answer = (_text(key, fields.pop(key, None)) for key in _OWN_KEYS)
+        raise ValueError(f"a task must be an object, such as {EXAMPLE}")
+    own, fields = columns.split(row)
+    id_, question, answer = map(_text, ("id", "question", "answer"), own)
     if not question:
-        keys = ", ".join(map(str, row)) or "none"
-        raise ValueError(f'the "question" is missing or empty. The keys here are: {keys}')
+        raise ValueError(columns.no_question(map(str, row)))
     return Task(
         id=(id_ or "").strip(),
         question=question,
         answer=answer,
         fields={key: _json_value(key, value) for key, value in fields.items()},
     )
-
-
-def _tidy(key: object) -> str:
-    # Other keys keep their case, because the user's own code reads them by name.
-    name = str(key).strip()
-    return name.lower() if name.lower() in _OWN_KEYS else name
 
 
 def _text(key: str, value: object) -> str | None:
@@ -173,6 +111,9 @@ def _text(key: str, value: object) -> str | None:
 
 
 def _json_value(key: str, value: object) -> JsonValue:
+    if type(value) is str and not _SURROGATE.search(value):
+        return value
+
     def convert(item: object) -> object:
         if isinstance(item, Decimal):
             return float(item)
@@ -187,7 +128,7 @@ def _json_value(key: str, value: object) -> JsonValue:
             raise ValueError(f'"{key}" holds {name}, which is not JSON. Make it text')
 
     text = json.dumps(value, default=convert, ensure_ascii=False)
-    if re.search("[\ud800-\udfff]", text):
+    if _SURROGATE.search(text):
         raise ValueError(f'"{key}" holds half of a surrogate pair, which is not text. Remove it')
     plain: JsonValue = json.loads(text, parse_constant=constant)
     return plain
