@@ -1,5 +1,6 @@
 """A solver, and a checker who sends the work back until it holds, on AutoGen."""
 
+import re
 from collections.abc import Sequence
 
 from autogen_agentchat.conditions import FunctionalTermination
@@ -37,4 +38,8 @@ async def solve(question: str, task: Task) -> str:
         max_turns=MOST_TURNS,
     )
     result = await team.run(task=question)
-    return result.messages[-1].to_text()
+    said = [message for message in result.messages if isinstance(message, BaseChatMessage)]
+    last = said[-1].to_text()
+    # A checker that only approves has approved the solver's answer.
+    is_bare = said[-1].source == "checker" and not re.search("(?i)answer\\W*:|```", last)
+    return said[-2].to_text() if is_bare else last

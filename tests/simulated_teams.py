@@ -104,6 +104,9 @@ def answer_in(words):
 
 def on_numbers(seen, method):
     """The role's words, and its tool calls."""
+    # A call that is made again brings no progress, unless the method has that step twice.
+    if len(set(method.expressions)) == len(method.expressions):
+        seen.calls = list(dict.fromkeys(seen.calls))
     right, done = method.results[-1], len(seen.calls)
     results = [answer_in(result) or "0" for _, result in seen.calls]
     match seen.role:
