@@ -1,4 +1,4 @@
-"""A simulated model behind a real Chat Completions server on loopback.
+"""A simulated model behind a real server on loopback, in each wire format.
 
 It answers questions such as "How much do 7 pears cost?". It knows no prices and keeps no state:
 it reads the count, the price and the total from the request, and believes the latest statement of
@@ -36,10 +36,12 @@ import string
 import threading
 import time
 from contextlib import ExitStack
+from functools import partial
 
 import simulated_writer
 from aiohttp import web
 from programs.catalogue import PRICES
+from simulated_providers import Anthropic, Gemini, Rejected, Responses, embeddings, pieces
 from simulated_writer import text_of
 
 NUMBER = r"(-?\d{1,15}(?:,\d{3}){0,4}(?:\.\d+)?)"
@@ -106,10 +108,6 @@ def error(message, code=None):
 
 def chunks(body, with_usage):
     """A completion as OpenAI streams it, with text and arguments in small pieces."""
-
-    def pieces(text):
-        return re.findall(r".{1,8}", text or "", re.DOTALL)
-
     (choice,) = body["choices"]
     deltas = [{"role": "assistant", "content": ""}]
     deltas += [{"content": piece} for piece in pieces(choice["message"].get("content"))]
@@ -343,8 +341,23 @@ def reply(request):
 # Serving
 
 
+class Chat:
+    def read(self, http, body):
+        return body
+
+    def write(self, http, body, completion):
+        if not body.get("stream"):
+            return completion
+        with_usage = (body.get("stream_options") or {}).get("include_usage")
+        events = [*map(json.dumps, chunks(completion, with_usage)), "[DONE]"]
+        return [f"data: {event}" for event in events]
+
+
 class SimulatedModel:
-    """Serves `reply` at `url` while the `with` block lasts.
+    """Serves `reply` while the `with` block lasts: at `url` for OpenAI, at `root` for the others.
+
+    `requests` and `fault` get each call as a Chat Completions request, whatever its format.
+    `received` has the paths and bodies as they came, and `rejected` what a provider refused.
 
     Each request waits `delay` seconds and up to `jitter` more. Then `fault(request)`, if set, may
     answer in the model's place with `(status, body)` or `(status, body, headers)`, or return None.
@@ -357,12 +370,24 @@ class SimulatedModel:
         self.fault = fault
         self.requests = []
         self.headers = []
+        self.received = []
+        self.rejected = []
+        self.responses = Responses()
         self.peak = 0
         self._in_flight = 0
 
     def __enter__(self):
         app = web.Application(client_max_size=2**26)
-        app.router.add_post("/v1/chat/completions", self._serve)
+        providers = {
+            "/v1/chat/completions": Chat(),
+            "/openai/deployments/{deployment}/chat/completions": Chat(),
+            "/{prefix:v1|openai|openai/v1}/responses": self.responses,
+            "/v1/messages": Anthropic(),
+            "/{version:v1|v1beta}/models/{model}:{method:(?:streamG|g)enerateContent}": Gemini(),
+        }
+        for path, provider in providers.items():
+            app.router.add_post(path, partial(self._serve, provider))
+        app.router.add_post("/{path:.*(?:/embeddings|:batchEmbedContents)}", self._embed)
         runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1
         )
@@ -380,15 +405,26 @@ class SimulatedModel:
             run(runner.setup())
             stack.callback(lambda: run(runner.cleanup()))
             run(web.TCPSite(runner, "127.0.0.1", 0, backlog=1024).start())
-            self.url = f"http://127.0.0.1:{runner.addresses[0][1]}/v1"
+            self.root = f"http://127.0.0.1:{runner.addresses[0][1]}"
+            self.url = f"{self.root}/v1"
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *exception):
         self._stack.close()
 
-    async def _serve(self, http):
-        request = await http.json()
+    async def _embed(self, http):
+        self.received.append((http.path, body := await http.json()))
+        status, answer, *extra = (self.fault and self.fault(body)) or (200, embeddings(body))
+        return web.json_response(answer, status=status, headers=extra[0] if extra else {})
+
+    async def _serve(self, provider, http):
+        self.received.append((http.path, raw := await http.json()))
+        try:
+            request = provider.read(http, raw)
+        except Rejected as rejected:
+            self.rejected.append(str(rejected))
+            return web.json_response(error(str(rejected), "invalid"), status=rejected.status)
         self.requests.append(request)
         self.headers.append(http.headers.copy())
         self._in_flight += 1
@@ -400,12 +436,13 @@ class SimulatedModel:
 
         status, body, *extra = (self.fault and self.fault(request)) or (200, reply(request))
         headers = extra[0] if extra else {}
-        if not (request.get("stream") and "choices" in body):
+        body = provider.write(http, raw, body) if "choices" in body else body
+        if isinstance(body, dict):
             return web.json_response(body, status=status, headers=headers)
         response = web.StreamResponse(status=status, headers=headers)
         response.content_type = "text/event-stream"
         await response.prepare(http)
-        for chunk in chunks(body, (request.get("stream_options") or {}).get("include_usage")):
-            await response.write(f"data: {json.dumps(chunk)}\n\n".encode())
-        await response.write_eof(b"data: [DONE]\n\n")
+        for event in body:
+            await response.write(f"{event}\n\n".encode())
+        await response.write_eof()
         return response

@@ -1,0 +1,219 @@
+"""One agent with one tool, on each provider's own SDK, on LangChain's clients and on litellm.
+
+A task's `model` field names the model, and `stream` asks for streams.
+"""
+
+import json
+import os
+
+import catalogue
+
+# litellm would fetch these lists.
+os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True")
+URL, KEY = os.environ["OPENAI_BASE_URL"], os.environ["OPENAI_API_KEY"]
+ROOT = URL.removesuffix("/v1")
+SYSTEM = "You are the assistant."
+SCHEMA = {"type": "object", "properties": {"item": {"type": "string"}}, "required": ["item"]}
+FUNCTION = {"name": "price", "description": "Look up a price.", "parameters": SCHEMA}
+THINKING = {"type": "enabled", "budget_tokens": 1024}
+
+
+def price(item: str) -> str:
+    """Look up the price of one item."""
+    known = item in catalogue.PRICES
+    return f"One {item} costs {catalogue.PRICES[item]} cents." if known else "We have none."
+
+
+def respond(task, **request):
+    import openai
+
+    responses = openai.OpenAI().responses
+    request |= {"model": task.get("model", "gpt-5"), "instructions": SYSTEM}
+    request.setdefault("tools", [{"type": "function", **FUNCTION}])
+    if not task.get("stream"):
+        return responses.create(**request)
+    with responses.stream(**request) as stream:
+        return stream.get_final_response()
+
+
+def outputs_for(response):
+    calls = [item for item in response.output if item.type == "function_call"]
+    return [
+        {
+            "type": "function_call_output",
+            "call_id": call.call_id,
+            "output": price(**json.loads(call.arguments)),
+        }
+        for call in calls
+    ]
+
+
+def responses_chained(question, task):
+    """The last request is the same whatever was said before, but for the id that it points at."""
+    response = respond(task, input=question)
+    while outputs := outputs_for(response):
+        response = respond(task, input=outputs, previous_response_id=response.id)
+    return respond(task, input="Once more.", previous_response_id=response.id).output_text
+
+
+def responses_by_hand(question, task):
+    items = [{"role": "user", "content": question}]
+    while True:
+        response = respond(task, input=items, store=task.get("store", False))
+        if not (outputs := outputs_for(response)):
+            return response.output[1].content[0].text
+        references = [{"type": "item_reference", "id": item.id} for item in response.output]
+        items += [*(references if task.get("references") else response.output), *outputs]
+
+
+def chat_loop(question, complete):
+    messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": question}]
+    while True:
+        message = complete(messages=messages, tools=[{"type": "function", "function": FUNCTION}])
+        if not message.tool_calls:
+            return message.content
+        messages.append(message.model_dump(exclude_none=True))
+        for call in message.tool_calls:
+            result = price(**json.loads(call.function.arguments))
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+
+
+def azure(question, task):
+    import openai
+
+    client = openai.AzureOpenAI(azure_endpoint=ROOT, api_key=KEY, api_version="2024-10-21")
+
+    def complete(**request):
+        chunks = client.chat.completions.create(
+            model="shop", **request, stream=bool(task.get("stream"))
+        )
+        return chunks.choices[0].message if not task.get("stream") else whole(chunks)
+
+    def whole(chunks):
+        state = openai.lib.streaming.chat.ChatCompletionStreamState()
+        for chunk in chunks:
+            state.handle_chunk(chunk)
+        return state.get_final_completion().choices[0].message
+
+    return chat_loop(question, complete)
+
+
+def claude(question, task):
+    import anthropic
+
+    api = anthropic.Anthropic(base_url=ROOT, api_key=KEY).messages
+    messages = [{"role": "user", "content": question}]
+    request = {
+        "model": "claude-sonnet-4-6",
+        "max_tokens": 2048,
+        "thinking": THINKING,
+        "system": [{"type": "text", "text": SYSTEM, "cache_control": {"type": "ephemeral"}}],
+        "tools": [{"name": "price", "input_schema": SCHEMA}],
+        "messages": messages,
+    }
+    while True:
+        if task.get("stream"):
+            with api.stream(**request) as stream:
+                reply = stream.get_final_message()
+        else:
+            reply = api.create(**request)
+        if reply.stop_reason != "tool_use":
+            return reply.content[1].text
+        results = [
+            {"type": "tool_result", "tool_use_id": block.id, "content": price(**block.input)}
+            for block in reply.content
+            if block.type == "tool_use"
+        ]
+        messages += [
+            {"role": "assistant", "content": reply.content},
+            {"role": "user", "content": results},
+        ]
+
+
+def genai_client():
+    from google import genai
+
+    return genai.Client(api_key=KEY, http_options={"base_url": ROOT})
+
+
+def gemini_chat(chats, task):
+    config = {"system_instruction": SYSTEM, "tools": [price]}
+    return chats.create(model=task.get("model", "gemini-3-flash-preview"), config=config)
+
+
+def gemini(question, task):
+    client = genai_client()
+    chat = gemini_chat(client.chats, task)
+    if task.get("stream"):
+        return [chunk.text for chunk in chat.send_message_stream(question)][-1]
+    return chat.send_message(question).text
+
+
+async def gemini_async(question, task):
+    client = genai_client()
+    chat = gemini_chat(client.aio.chats, task)
+    if task.get("stream"):
+        return [chunk.text async for chunk in await chat.send_message_stream(question)][-1]
+    return (await chat.send_message(question)).text
+
+
+def chat_model(task):
+    streaming = bool(task.get("stream"))
+    if task["model"].startswith("claude"):
+        from langchain_anthropic import ChatAnthropic
+
+        return ChatAnthropic(
+            model=task["model"],
+            base_url=ROOT,
+            api_key=KEY,
+            max_tokens=2048,
+            thinking=THINKING,
+            streaming=streaming,
+        )
+    if task["model"].startswith("gemini"):
+        from langchain_google_genai import ChatGoogleGenerativeAI
+
+        return ChatGoogleGenerativeAI(
+            model=task["model"], base_url=ROOT, api_key=KEY, streaming=streaming
+        )
+    from langchain_openai import ChatOpenAI
+
+    # Either setting makes it switch to the Responses API.
+    switch = (
+        {"use_previous_response_id": True}
+        if task.get("chained")
+        else {"reasoning": {"effort": "low"}}
+    )
+    return ChatOpenAI(model=task["model"], streaming=streaming, **switch)
+
+
+async def on_langchain(question, task):
+    from langchain.agents import create_agent
+
+    agent = create_agent(chat_model(task), [price], system_prompt=SYSTEM, name="assistant")
+    return (await agent.ainvoke({"messages": question}))["messages"][-1].text
+
+
+def on_litellm(question, task):
+    import asyncio
+
+    import litellm
+
+    bases = {"anthropic": ROOT, "azure": ROOT, "gemini": f"{ROOT}/v1beta", "openai": URL}
+    base, streams = bases[task["model"].partition("/")[0]], bool(task.get("stream"))
+    settings = {"model": task["model"], "api_base": base, "api_key": KEY, "stream": streams}
+
+    async def ask(request):
+        reply = await litellm.acompletion(**request, **settings)
+        return [chunk async for chunk in reply] if streams else reply
+
+    def complete(**request):
+        reply = (
+            runner.run(ask(request))
+            if task.get("async")
+            else litellm.completion(**request, **settings)
+        )
+        return (litellm.stream_chunk_builder(list(reply)) if streams else reply).choices[0].message
+
+    with asyncio.Runner() as runner:
+        return chat_loop(question, complete)
