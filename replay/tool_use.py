@@ -29,6 +29,8 @@ class ToolUse:
     """It stays behind the gate even if an agent takes steps inside it."""
     keeps_state: bool = False
     """It is never pure, whatever the user says: an interpreter must get its variables back."""
+    follows_reply: bool = False
+    """It carries out the latest reply on its branch, though no tool call there asks for it."""
     carries: tuple[str, ...] = ()
     """Tools that it can run where no adapter sees them, which must be allowed too."""
 
