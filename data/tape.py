@@ -1,5 +1,6 @@
 """The steps of one run, with all that is needed to replay them."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from pydantic import Field, JsonValue
@@ -17,6 +18,8 @@ class Event(Record):
     """Ticks of one counter for the whole run. They give order, not time."""
     inside: int | None = None
     """The `started` tick of the tool run that it happened in."""
+    lane: int = 0
+    """Tells apart the tasks and threads of one branch, by the order in which they were made."""
 
 
 class Step(Event):
@@ -36,6 +39,8 @@ class Step(Event):
     """Keys of the raw bodies in the tape's blobs. Only the `wire` format's codec reads them."""
     images: tuple[Image, ...] = ()
     """Those in its prompt that its agent had not been sent before."""
+    environment: bool = False
+    """Its caller is no agent, but part of the agents' world, as a guardrail is."""
 
 
 class ToolRun(Event):
@@ -79,12 +84,20 @@ class Tape(Record):
     """Those that the program was given."""
     media: tuple[str, ...] = ()
     """The files in `media/` that a replay depends on."""
+    clock: tuple[tuple[float, float], ...] = ()
+    """The periods, in epoch seconds, that its readings of the clock are from; none if unknown."""
+    waits: tuple[str, ...] = ()
+    """Where it asked for a person, and found none."""
     unsaved: dict[str, bytes] = Field(default={}, exclude=True, repr=False)
     """The content of those that are not there yet. The store empties it."""
 
     @property
     def gated(self) -> set[str]:
         return {run.name for run in self.tools if run.kind == "tool"}
+
+    def not_agents(self, named: Collection[str]) -> set[str]:
+        """The callers that the user named as environment, and those that an adapter knew to be."""
+        return {*named, *(step.agent for step in self.steps if step.environment)}
 
     def enclosing(self, event: Event) -> list[ToolRun]:
         """The tool runs that an event happened in, innermost first."""

@@ -9,6 +9,7 @@ from misstep.data.records import parse_or_keep
 from misstep.frameworks.payloads import image_text, plain_json, value_of
 from misstep.replay import scope
 from misstep.replay.hooks import hook, hook_subclasses
+from misstep.replay.tool_use import CODE_EXECUTOR
 from misstep.replay.tools import (
     Observation,
     Results,
@@ -19,7 +20,6 @@ from misstep.replay.tools import (
 )
 from misstep.replay.volatile import UUID
 
-CODE_EXECUTOR = "code_executor"
 _TEAM_ID = re.compile(f"_{UUID}$")
 
 

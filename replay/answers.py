@@ -16,6 +16,9 @@ def answer_text(result: Any) -> str:
         for key in _ANSWER_KEYS:
             if result.get(key) is not None:
                 return answer_text(result[key])
+    for name in ("final_output", "output"):
+        if not isinstance(result, Mapping | BaseModel) and hasattr(result, name):
+            return answer_text(getattr(result, name))
     if isinstance(messages := _part(result, "messages"), list) and messages:
         return _last_word(messages, str(_part(result, "stop_reason")))
     if hasattr(result, "chat_message"):

@@ -67,10 +67,10 @@ def locate(target: str | UserFunction, role: str) -> Function:
     return Function(Source(name=f"{path}:{name}", fingerprint=fingerprint))
 
 
-def require_parameters(function: UserFunction, role: str, *names: str) -> None:
+def require_parameters(function: UserFunction, role: str, /, *names: str, **named: None) -> None:
     signature = inspect.signature(function)
     try:
-        signature.bind(*names)
+        signature.bind(*names, **named)
     except TypeError:
         raise MisstepError(
             f"The {role} must take ({', '.join(names)}), but it takes {signature}."

@@ -1,4 +1,4 @@
-"""What a tape holds in place of keys, image data and the place of the task's files."""
+"""What a tape holds in place of keys, image data, fresh ids and the place of the task's files."""
 
 from typing import TypeVar
 
@@ -7,6 +7,7 @@ from misstep.data.media import MediaFolder
 from misstep.data.records import Task
 from misstep.data.secrets import Secrets
 from misstep.data.tape import Tape
+from misstep.replay.volatile import Volatile
 
 T = TypeVar("T")
 
@@ -16,6 +17,7 @@ _FOLDER_MARK = "[media]/"
 
 class Masks:
     def __init__(self, secrets: Secrets, folder: MediaFolder, task: Task, seed: Tape) -> None:
+        self.volatile = Volatile(seed)
         self._secrets = secrets
         self._folder = folder
         self._place = f"{folder.path}/" if task.files else _FOLDER_MARK
@@ -25,9 +27,13 @@ class Masks:
 
     def hide(self, value: T) -> T:
         without_images = self._images.take_out(value)
-        return self._secrets.hide(_swap(without_images, self._place, _FOLDER_MARK))
+        hidden = self._secrets.hide(_swap(without_images, self._place, _FOLDER_MARK))
+        return self.volatile.with_seeds_ids(hidden)
 
     def restore(self, value: T) -> T:
+        return self.for_model(self.volatile.with_own_ids(value))
+
+    def for_model(self, value: T) -> T:
         without_images = _swap(self._secrets.restore(value), _FOLDER_MARK, self._place)
         return inline.put_back(without_images, self.read)
 

@@ -1,12 +1,12 @@
-"""Finds a request on the tape, by its branch, its content and its occurrence."""
+"""Finds a request on the tape, by its branch, its content, its lane and its occurrence."""
 
-import json
-from functools import cached_property
+from collections.abc import Callable
+from typing import Any
 
 from misstep.data.blobs import Blobs, get_chain
 from misstep.data.inline import Extractor
 from misstep.data.tape import Step, Tape
-from misstep.replay.volatile import waivable
+from misstep.replay.volatile import differ_in_stamps_alone
 
 
 class Matcher:
@@ -16,26 +16,18 @@ class Matcher:
         self.unused = sorted(tape.steps, key=lambda step: step.started)
         self.waived: set[str] = set()
 
-    def take(self, branch: str, request: str, stored: Blobs, *, exactly: bool) -> Step | None:
-        """The first unused step with this request. Unless `exactly`, volatile spans may differ."""
+    def take(self, branch: str, lane: int, wanted: Callable[[Step], bool]) -> Step | None:
+        """The first such step that is unused, in this lane if it has one."""
         on_branch = [step for step in self.unused if step.branch == branch]
-        found = next((step for step in on_branch if step.request == request), None)
-        if found is None and not exactly:
-            found = next((step for step in on_branch if self.fits(step, request, stored)), None)
+        found = next(filter(wanted, sorted(on_branch, key=lambda step: step.lane != lane)), None)
         if found:
             self.unused.remove(found)
         return found
 
-    def fits(self, step: Step, request: str, stored: Blobs) -> bool:
-        recorded = self._canonical(self._tape.blobs, step.request)
-        kinds = waivable(recorded, self._canonical(stored, request), self._said)
-        self.waived |= kinds or set()
-        return kinds is not None
-
-    @cached_property
-    def _said(self) -> str:
-        return "\n".join(step.action.render() for step in self._tape.steps)
-
-    def _canonical(self, stored: Blobs, request: str) -> str:
+    def request(self, step: Step) -> list[Any]:
         # A run folder with no `media/` has its images' data in its requests.
-        return json.dumps(self._images.take_out(get_chain(stored, request)), sort_keys=True)
+        return self._images.take_out(get_chain(self._tape.blobs, step.request))
+
+    def fits(self, step: Step, request: str, stored: Blobs) -> bool:
+        seen = self._images.take_out(get_chain(stored, request))
+        return differ_in_stamps_alone(self.request(step), seen)

@@ -7,12 +7,17 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
 from misstep.replay import scope
 from misstep.replay.functions import UserFunction, require_parameters
 
+if TYPE_CHECKING:
+    from misstep.replay.environment import Environment
+
+_ENVIRONMENT = ("environment", "env")
 _FIELD_PARAMETERS = ("task", "fields", "files", "context", "extra", "extras", "metadata")
 
 
@@ -27,14 +32,23 @@ class Program:
 
     def __init__(self, function: UserFunction, loop: asyncio.AbstractEventLoop) -> None:
         self._function = function
-        self._loop = loop
-        self._takes_fields = _takes_fields(function)
+        self.loop = loop
+        self.is_async = inspect.iscoroutinefunction(function)
+        later = list(inspect.signature(function).parameters)[1:]
+        self.takes_environment = next((name for name in later if name in _ENVIRONMENT), None)
+        self._takes_fields = _takes_fields(function, self.takes_environment)
 
     def start(
-        self, within: scope.Scope, question: str, fields: dict[str, JsonValue]
+        self,
+        within: scope.Scope,
+        question: str,
+        fields: dict[str, JsonValue],
+        environment: "Environment | None" = None,
     ) -> tuple[Future[Ending], Callable[[], None]]:
         """The program's ending, and a function that asks it to stop."""
         arguments = (question, copy.deepcopy(fields)) if self._takes_fields else (question,)
+        name = self.takes_environment
+        given = {name: environment.value} if environment and name else {}
         ending: Future[Ending] = Future()
         ending.set_running_or_notify_cancel()
         tasks: list[Future[None]] = []
@@ -48,12 +62,12 @@ class Program:
         def call() -> None:
             with scope.using(within):
                 try:
-                    value = self._function(*arguments)
+                    value = self._function(*arguments, **given)
                 except BaseException as error:
                     ending.set_result(Ending(error=error))
                     return
                 if inspect.isawaitable(value):
-                    tasks.append(asyncio.run_coroutine_threadsafe(finish(value), self._loop))
+                    tasks.append(asyncio.run_coroutine_threadsafe(finish(value), self.loop))
                 else:
                     ending.set_result(Ending(value))
 
@@ -61,20 +75,23 @@ class Program:
             for task in tasks:
                 task.cancel()
 
-        if inspect.iscoroutinefunction(self._function):
+        if environment:
+            environment.launch(call)
+        elif self.is_async:
             call()
         else:
             threading.Thread(target=call, daemon=True).start()
         return ending, cancel
 
 
-def _takes_fields(function: UserFunction) -> bool:
+def _takes_fields(function: UserFunction, environment: str | None) -> bool:
     signature = inspect.signature(function)
-    second = list(signature.parameters.values())[1:2]
+    second = [p for p in list(signature.parameters.values())[1:2] if p.name != environment]
     wanted = any(
         p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
         and (p.default is p.empty or p.name in _FIELD_PARAMETERS)
         for p in second
     )
-    require_parameters(function, "program", *["question", "task"][: 1 + wanted])
+    named = {environment: None} if environment else {}
+    require_parameters(function, "program", *["question", "task"][: 1 + wanted], **named)
     return wanted

@@ -4,12 +4,15 @@ All of a run's state lives on the worker's engine loop. The program runs on othe
 """
 
 import asyncio
+import itertools
 import json
 import math
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Literal, Protocol
+from functools import partial
+from typing import Any, Literal, Protocol, TypeVar
 
 from misstep.data import blobs
 from misstep.data.attempts import Outcome
@@ -27,7 +30,10 @@ from misstep.replay.matching import Matcher
 from misstep.replay.ordering import Sequencer
 from misstep.replay.scope import Scope
 from misstep.replay.tool_desk import ToolDesk
+from misstep.replay.volatile import TwoDates
 from misstep.replay.waiting import Halted, Waiter
+
+T = TypeVar("T")
 
 MOST_STEPS = 1000
 UNNAMED = "program"
@@ -65,6 +71,9 @@ class Run:
         """A tool let the run down. It may still succeed, but its failure means nothing."""
         self.secrets = Secrets()
         self.masks = Masks(self.secrets, MediaFolder(job.media), job.task, self.seed)
+        self.volatile = self.masks.volatile
+        self.lanes: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
+        self.waits: set[str] = set()
         self.steps: list[Step] = []
         self.blobs: blobs.Blobs = {}
         self.instructions: dict[str, str] = {}
@@ -74,6 +83,7 @@ class Run:
         self.retakes: list[Retake] = []
         self.rerolled = False
         self.matcher = Matcher(self.seed)
+        self.matcher.waived = self.volatile.waived
         self.tools = ToolDesk(self)
         self.order = Sequencer([*self.seed.steps, *self.tools.unused], self.horizon)
         self._parent = parent
@@ -96,6 +106,35 @@ class Run:
     def check(self) -> None:
         if self.halted.done():
             raise Halted
+
+    def note_wait(self, place: str, advice: str) -> None:
+        """Nobody answers. Unless the seed did without an answer here too, a failure is ours."""
+        self.waits.add(place)
+        if place not in self.seed.waits:
+            detail = f"The program waits for a person at {place}. {advice}"
+            self.trouble = Halt(Outcome.SET_ASIDE, self.masks.hide(detail))
+
+    def as_seed(self, value: T) -> T:
+        """A hidden value with the seed's readings of the clock in place of today's."""
+        try:
+            return self.volatile.with_seeds_clock(value, self._said())
+        except TwoDates as reading:
+            detail = (
+                f"A live step would see the present ({reading}), and the prefix an earlier time."
+            )
+            raise self.halt(Outcome.SET_ASIDE, detail) from None
+
+    def settled(self, tape: Tape) -> Tape:
+        """The run's tape, with its answer in the seed's terms, and what a replay must know."""
+        answer = tape.answer
+        if self.exact and self.volatile.match(self.seed.answer, answer):
+            answer = self.seed.answer
+        with suppress(TwoDates):
+            answer = self.volatile.with_seeds_clock(answer, self._said())
+        is_dated = self.seed.clock or not self.job.tape
+        clock = (*self.seed.clock, *self.volatile.periods()) if is_dated else ()
+        waits = tuple(sorted(self.waits))
+        return tape.model_copy(update={"answer": answer, "clock": clock, "waits": waits})
 
     async def answer(self, call: ModelCall) -> tuple[str, str]:
         """The content type and body of the reply. Raises Halted if the program gets none."""
@@ -135,12 +174,22 @@ class Run:
         return first if first and first.started < self.horizon else None
 
     async def _step(self, call: ModelCall, request: Body) -> Body:
-        scope, parts = call.scope, call.codec.split(request)
-        key = blobs.put_chain(self.blobs, parts)
-        # After the swap, a changed time or id may be the very thing that went wrong.
-        recorded = self.matcher.take(scope.branch, key, self.blobs, exactly=not self.exact)
+        scope, parts = (
+            call.scope,
+            call.codec.split(request if self.exact else self.as_seed(request)),
+        )
+        chain: blobs.Blobs = {}
+        key = blobs.put_chain(chain, parts)
+        recorded = self._recorded(call, key, parts)
         if self.exact and not recorded:
+            if spare := self.tools.spare_step(scope):
+                return blobs.get(self.seed.blobs, spare.reply)  # type: ignore[no-any-return]
             raise self.halt(Outcome.DRIFT, self._explain_miss(scope, parts))
+        if recorded and recorded.request != key:
+            parts = self.matcher.request(recorded)
+            key = blobs.put_chain(self.blobs, parts)
+        else:
+            self.blobs.update(chain)
         if len(self.steps) >= self._most_steps:
             raise self.halt(Outcome.STEP_LIMIT, f"The run passed {self._most_steps} steps.")
         started = self.order.start(recorded)
@@ -158,7 +207,7 @@ class Run:
             self._leave_tape()
 
         agent = recorded.agent if recorded else scope.agent or UNNAMED
-        if agent not in self.instructions:
+        if agent not in self.instructions and not scope.environment:
             messages = call.codec.read_prompt(parts).messages
             self.instructions[agent] = "\n".join(m.text for m in messages if m.role == "system")
         self.frameworks.update(filter(None, [scope.framework]))
@@ -168,6 +217,8 @@ class Run:
                 index=len(self.steps),
                 agent=agent,
                 branch=scope.branch,
+                lane=call.waiter.lane,
+                environment=scope.environment,
                 started=started,
                 finished=finished,
                 inside=scope.tool.started if scope.tool else None,
@@ -184,6 +235,23 @@ class Run:
             )
         )
         return reply
+
+    def _recorded(self, call: ModelCall, key: str, parts: list[Any]) -> Step | None:
+        take = partial(self.matcher.take, call.scope.branch, call.waiter.lane)
+        if not self.exact:
+            # After the swap, a changed time or id may be the very thing that went wrong.
+            return take(lambda step: step.request == key)
+
+        def fits(step: Step) -> bool:
+            return self.volatile.match(self.matcher.request(step), parts)
+
+        found = take(lambda step: step.request == key) or take(fits)
+        if not found and (tool := self.tools.read_anew(call.scope, key)):
+            return take(lambda step: step.inside == tool.started)
+        return found
+
+    def _said(self) -> str:
+        return "\n".join(step.action.render() for step in self.steps if step.origin != "replayed")
 
     async def _reply(
         self, call: ModelCall, key: str, recorded: Step | None
@@ -218,6 +286,9 @@ class Run:
 
     async def _live(self, call: ModelCall, key: str) -> Body:
         self.check()
+        if self.job.tape and self.volatile.is_translating:
+            request = self.as_seed(self.masks.hide(json.loads(call.body)))
+            call = replace(call, body=json.dumps(self.masks.for_model(request)).encode())
         if self.job.reroll:
             request = json.loads(call.body)
             if (varying := call.codec.varying(request)) != request:

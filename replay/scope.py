@@ -1,14 +1,10 @@
 """Which run the current code belongs to, who is calling, and on which branch."""
 
-import threading
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import AsyncGenerator, Generator, Iterator
 from contextlib import aclosing, closing, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar
-
-import wrapt
 
 if TYPE_CHECKING:
     from misstep.replay.run import Run
@@ -26,6 +22,10 @@ class Scope:
     tool: "Ticket | None" = None
     free: bool = False
     """The grader's calls are its own, and pass untouched."""
+    environment: bool = False
+    """The caller is no agent, but part of the agents' world, as a guardrail is."""
+    variables: tuple[ContextVar[Any], ...] = ()
+    """Those that the run's environment set."""
 
     def within(self, part: str, agent: str | None = None, framework: str | None = None) -> "Scope":
         return replace(
@@ -39,6 +39,7 @@ class Scope:
 _NOWHERE = Scope()
 _scope: ContextVar[Scope] = ContextVar("misstep_scope", default=_NOWHERE)
 current = _scope.get
+adopt = _scope.set
 
 
 @contextmanager
@@ -71,24 +72,3 @@ async def ascoped(scope: Scope, items: AsyncGenerator[T, None]) -> AsyncGenerato
                 except StopAsyncIteration:
                     return
             yield item
-
-
-def carry_into_threads() -> None:
-    def carried(function: Callable[..., T]) -> Callable[..., T]:
-        scope = current()
-
-        def run(*args: Any, **kwargs: Any) -> T:
-            with using(scope):
-                return function(*args, **kwargs)
-
-        return run
-
-    def submit(wrapped: Any, _pool: Any, args: Any, kwargs: Any) -> Any:
-        return wrapped(carried(args[0]), *args[1:], **kwargs)
-
-    def start(wrapped: Any, thread: Any, args: Any, kwargs: Any) -> Any:
-        thread.run = carried(thread.run)
-        return wrapped(*args, **kwargs)
-
-    wrapt.wrap_function_wrapper(ThreadPoolExecutor, "submit", submit)
-    wrapt.wrap_function_wrapper(threading.Thread, "start", start)

@@ -12,7 +12,6 @@ from misstep.replay.jobs import Halt
 from misstep.replay.scope import Scope
 from misstep.replay.tool_gate import ToolGate
 from misstep.replay.tool_use import Observation, Ticket, ToolUse
-from misstep.replay.volatile import alike
 from misstep.replay.waiting import Waiter
 
 if TYPE_CHECKING:
@@ -55,6 +54,9 @@ class ToolDesk:
             real = replace(real, output=hide(real.output), payload=hide(real.payload), links=links)
             self._compare(ticket, real)
             ticket.steers |= real.steers
+            if recorded and recorded.kind == "tool" and ticket.show_recorded:
+                # A shorter page, or a warm cache, takes fewer model calls than the recorded ones.
+                await self._copy_inner_events(ticket, recorded)
         if recorded:
             await run.order.wait_for(recorded.finished, blocking=ticket.waiter.blocking)
         finished = await run.order.finish(ticket.started, recorded, ticket.waiter.loop)
@@ -67,25 +69,43 @@ class ToolDesk:
             ToolRun(
                 agent=ticket.agent,
                 branch=ticket.scope.branch,
+                lane=ticket.waiter.lane,
                 started=ticket.started,
                 finished=finished,
                 inside=ticket.scope.tool.started if ticket.scope.tool else None,
                 name=ticket.use.name,
-                arguments=ticket.arguments,
+                arguments=recorded.arguments if recorded else run.as_seed(ticket.arguments),
                 call_id=ticket.use.call_id,
                 step=ticket.step,
                 kind="control" if ticket.steers or ticket.use.inert else "tool",
-                output=shown.output,
+                output=run.as_seed(shown.output),
                 error=shown.error,
-                payload=shown.payload,
+                payload=run.as_seed(shown.payload),
                 images=shown.images,
             )
         )
 
     def note_step(self, scope: Scope) -> None:
         """A tool in which a whole agent takes steps, not a bare model, is an agent as a tool."""
-        if scope.tool and scope.branch != scope.tool.inner_branch:
-            scope.tool.steers = True
+        tool = scope.tool
+        if tool and not tool.use.has_effects and scope.branch != tool.inner_branch:
+            tool.steers = True
+
+    def read_anew(self, scope: Scope, request: str) -> ToolRun | None:
+        """The recorded run of the tool that asks this, where the tool may read what has changed.
+
+        Its model gives the recorded replies, and the change calls for a fresh control.
+        """
+        if tool := _rerun_around(scope):
+            self.changed[tool.name, tool.started] = f"another request to its model ({request})"
+        return tool
+
+    def spare_step(self, scope: Scope) -> Step | None:
+        """Lends its reply to a call that a longer page takes. The agent never sees the result."""
+        tool = _rerun_around(scope)
+        if not (tool and scope.tool and scope.tool.show_recorded):
+            return None
+        return next((step for step in self._run.seed.steps if step.inside == tool.started), None)
 
     def answered(self, step: Step, position: int) -> bool:
         return (step.index, position) in self._answered
@@ -98,7 +118,7 @@ class ToolDesk:
             step, agent, inner = asked[0], steps[asked[0]].agent, f"{inner}#{asked[1]}"
         arguments = json.dumps(use.arguments, ensure_ascii=False, default=repr)
         hidden = self._run.masks.hide(arguments)
-        steers = self.gate.steers(use.name)
+        steers = not use.has_effects and self.gate.steers(use.name)
         return Ticket(use, hidden, scope, waiter, agent, step, inner, steers, bool(asked))
 
     def _claim_call(self, use: ToolUse) -> tuple[int, int] | None:
@@ -121,18 +141,18 @@ class ToolDesk:
         return step, -position
 
     def _take(self, ticket: Ticket) -> ToolRun | None:
-        exact = self._run.exact
-        fitting = [
-            tool
+        run, arguments = self._run, parse_or_keep(ticket.arguments)
+        named = [
+            (tool, parse_or_keep(tool.arguments))
             for tool in self.unused
             if tool.name == ticket.use.name
-            and (tool.branch == ticket.scope.branch or not exact)
-            and (
-                parse_or_keep(tool.arguments) == parse_or_keep(ticket.arguments)
-                or (exact and alike(tool.arguments, ticket.arguments))
-            )
+            and (tool.branch == ticket.scope.branch or not run.exact)
         ]
-        found = min(fitting, key=lambda tool: tool.call_id != ticket.use.call_id, default=None)
+        call_id, lane = ticket.use.call_id, ticket.waiter.lane
+        named.sort(key=lambda pair: (pair[0].call_id != call_id, pair[0].lane != lane))
+        found = next((tool for tool, recorded in named if recorded == arguments), None)
+        if not found and run.exact:
+            found = next((tool for tool, old in named if run.volatile.match(old, arguments)), None)
         if found:
             self.unused.remove(found)
         return found
@@ -142,9 +162,10 @@ class ToolDesk:
         if ticket.outage or (real.error and self._error_is_unexplained(ticket)):
             self._run.trouble = Halt(Outcome.OUTAGE, f"The tool {name} failed: {real.output[:300]}")
         if recorded and recorded.kind == "tool" and not self.gate.holds_the_step(recorded):
+            volatile = self._run.volatile
+            same = volatile.match(recorded.output, real.output) and recorded.error == real.error
             if ticket.show_recorded:
-                self.gate.note_ids(recorded, real.output)
-            same = recorded.error == real.error and alike(recorded.output, real.output)
+                self.gate.note_ids(recorded, volatile.with_seeds_ids(real.output))
             if not same or recorded.images != real.images:
                 self.changed[name, recorded.started] = real.output
 
@@ -172,7 +193,7 @@ class ToolDesk:
             place: dict[str, int | None] = {
                 "started": started[event.started],
                 "finished": await run.order.finish(started[event.started], event, None),
-                "inside": started[event.inside],
+                "inside": started.get(event.inside, ticket.started),
             }
             if isinstance(event, Step):
                 run.copy_step(event, {**place, "parent": ticket.step})
@@ -191,3 +212,8 @@ class ToolDesk:
             parse_or_keep(nearest.arguments) if nearest else "(no such call)",
             parse_or_keep(ticket.arguments),
         )
+
+
+def _rerun_around(scope: Scope) -> ToolRun | None:
+    recorded = scope.tool.recorded if scope.tool else None
+    return recorded if recorded and recorded.kind == "tool" else None

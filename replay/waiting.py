@@ -3,8 +3,10 @@
 import asyncio
 import threading
 from collections.abc import Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
+
+from misstep.replay import lanes
 
 T = TypeVar("T")
 
@@ -22,6 +24,7 @@ class Waiter:
     """The loop that an async caller waits on."""
     blocking: bool
     """A sync call made on the loop that the worker's async runs share."""
+    lane: int = field(default_factory=lanes.current)
 
     @classmethod
     def sync(cls) -> "Waiter":

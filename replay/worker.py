@@ -19,9 +19,10 @@ from misstep.data.errors import MisstepError
 from misstep.data.secrets import Secrets
 from misstep.models.passthrough import Passthrough
 from misstep.models.replies import Reply
-from misstep.replay import intercept, scope
+from misstep.replay import intercept, lanes, scope, volatile
 from misstep.replay.adapters import install_adapters
 from misstep.replay.channel import Channel
+from misstep.replay.environment import takes_state
 from misstep.replay.execute import Grade, execute
 from misstep.replay.functions import require_parameters
 from misstep.replay.jobs import Borrowed, Job, LiveCall, Loan, Setup
@@ -111,7 +112,8 @@ def _load(setup: Setup, loop: asyncio.AbstractEventLoop) -> _Loaded:
         with scope.using(scope.Scope(free=True)):
             grader = setup.grader if isinstance(setup.grader, str) else setup.grader.load()
             if callable(grader):
-                require_parameters(grader, "grader", "task", "result", "transcript")
+                names = ("task", "result", "transcript", "state")[: 3 + takes_state(grader)]
+                require_parameters(grader, "grader", *names)
             return program, partial(setup.grade.load(), grader)
     except MisstepError:
         raise
@@ -131,13 +133,16 @@ def main() -> None:
     threading.Thread(target=asyncio.run, args=[engine.serve(sock)], daemon=True).start()
 
     setup, loaded = engine.to_load.get()
-    scope.carry_into_threads()
-    install_adapters()
+    lanes.install()
+    volatile.watch_uuids()
     loop = asyncio.new_event_loop()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     asyncio.set_event_loop(loop)
     try:
-        loaded.set_result(_load(setup, loop))
+        install_adapters()
+        program_and_grade = _load(setup, loop)
+        volatile.imports_ended()
+        loaded.set_result(program_and_grade)
     except MisstepError as error:
         loaded.set_exception(error)
     # What was imported stays, so no collection need walk it.

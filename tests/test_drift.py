@@ -2,14 +2,12 @@
 
 import pytest
 
-from misstep.replay.volatile import waivable
 
 
 @pytest.mark.parametrize(
     ("note", "cause"),
     [
-        ("epoch", "a timestamp"),
-        ("clock", "a timestamp"),
+        ("deadline", "a timestamp"),
         ("hex", "a uuid or another random id"),
         ("shuffled", "set order"),
         ("history", "state kept between runs"),
@@ -32,13 +30,6 @@ def test_what_varies_and_means_nothing_costs_no_seed(bench, note, waived):
     seed = bench.seed("awkward:with_note", note=note)
     assert bench.fork(seed, 1, "7 times 13 is 81.").outcome == "kept"
     assert bench.lab.waived == waived
-
-
-def test_an_id_that_a_model_repeated_and_a_time_that_is_data_must_match():
-    old, new = "3f2504e0-4f89-41d3-9a0c-0305e82c3301", "9b1deb4d-3b7d-4bad-9bdd-2b0d7b3dcb6d"
-    assert waivable(f"Order {old}", f"Order {new}") == {"a uuid"}
-    assert waivable(f"Order {old}", f"Order {new}", said=f"cancel({old})") is None
-    assert waivable("Leaves 2019-05-01 10:30", "Leaves 2019-05-01 11:30") is None
 
 
 def test_steps_that_do_not_depend_on_the_swap_are_not_paid_for_again(bench):

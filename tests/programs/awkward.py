@@ -36,8 +36,7 @@ team = autogen_shapes.in_turn(autogen_shapes.looker(), autogen_shapes.agent("cal
 
 def with_note(question, task):
     notes = {
-        "epoch": lambda: f"Now: {time.time()}",
-        "clock": lambda: f"It is {datetime.datetime.now():%H:%M:%S.%f}",
+        "deadline": lambda: f"Answer by {time.time() + 3600}",
         "hex": lambda: f"Session {secrets.token_hex(16)}f",
         "shuffled": lambda: ", ".join(random.sample(list(catalogue.PRICES), len(catalogue.PRICES))),
         "history": lambda: "\n".join(history),

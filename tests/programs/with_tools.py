@@ -146,7 +146,8 @@ def keeps_notes(question, task):
     @tool
     def write(text: str) -> str:
         """Save a note, and give its key."""
-        key = str(uuid.uuid4()) if task.get("random_keys") else "total"
+        keys = {"uuid": str(uuid.uuid4()), "token": f"note-{random.getrandbits(60)}"}
+        key = keys.get(task.get("random_keys"), "total")
         notes[key] = text
         return key
 
