@@ -16,17 +16,21 @@ if TYPE_CHECKING:
     from misstep.data.tasks import load_tasks
     from misstep.data.transcript import Transcript
     from misstep.folders import RunFolder, audit, export, load, modes
+    from misstep.frameworks.plain import agent, tool
+    from misstep.injector.checking import Check
     from misstep.injector.outcomes import Fork
     from misstep.injector.permission import ToolPermissionNeeded
     from misstep.injector.summary import Summary
     from misstep.injector.verification import Verification
     from misstep.injector.writing import Situation
     from misstep.running import (
+        acheck,
         ademo,
         agenerate,
         ainject,
         arecord,
         averify,
+        check,
         demo,
         generate,
         inject,
@@ -38,6 +42,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Action",
     "Audit",
+    "Check",
     "Fork",
     "Label",
     "MisstepError",
@@ -53,12 +58,15 @@ __all__ = [
     "Trace",
     "Transcript",
     "Verification",
+    "acheck",
     "ademo",
     "agenerate",
+    "agent",
     "ainject",
     "arecord",
     "audit",
     "averify",
+    "check",
     "demo",
     "export",
     "generate",
@@ -67,12 +75,14 @@ __all__ = [
     "load_tasks",
     "modes",
     "record",
+    "tool",
     "verify",
 ]
 
 # Every worker and every `misstep --help` imports this package, so names are found on first use.
 _HOMES = (
     "data.errors",
+    "frameworks.plain",
     "data.records",
     "data.rows",
     "data.attempts",

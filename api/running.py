@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Unpack, cast
 
 from misstep import grading, taxonomy
@@ -13,13 +14,14 @@ from misstep.data.settings import Settings
 from misstep.data.store import open_store
 from misstep.data.tasks import TaskOptions, Tasks, load_tasks
 from misstep.folders import PathLike
-from misstep.injector import by_hand, verification
+from misstep.injector import by_hand, checking, verification
 from misstep.injector.candidates import Candidates
+from misstep.injector.checking import Check
 from misstep.injector.lab import Lab, open_lab
 from misstep.injector.options import Names, Options, adopt, choose
 from misstep.injector.outcomes import Fork, describe_fork
 from misstep.injector.pipeline import OnProgress, Pipeline, record_all
-from misstep.injector.planning.goal import PER_TASK, Goal, parse_lengths
+from misstep.injector.planning.goal import FEWEST_PER_TASK, PER_TASK, Goal, parse_lengths
 from misstep.injector.summary import Summary
 from misstep.injector.user_modes import user_modes
 from misstep.injector.verification import Verification
@@ -31,6 +33,7 @@ from misstep.teams.demo_tasks import demo_tasks
 Program = str | UserFunction
 
 _DEMO_TASKS = 2000
+_TRACES_TO_ESTIMATE = 100
 
 
 class RunOptions(Options, TaskOptions, total=False):
@@ -73,6 +76,34 @@ async def agenerate(
         async with choosing.open_writer(lab, choice) as writer:
             lab.remember(injector=choice.source, injector_modes=choice.claimed or chosen)
             return await Pipeline(writer, loaded, goal).run(on_progress or _ignore)
+
+
+async def acheck(
+    program: Program,
+    *,
+    tasks: Tasks,
+    traces: int | None = None,
+    injector: str | UserFunction | None = None,
+    modes: Names | None = None,
+    mode_file: PathLike | None = None,
+    per_task: int = PER_TASK,
+    **options: Unpack[RunOptions],
+) -> Check:
+    """Try `program` on a task: could `generate` work, and what would `traces` of them cost?
+
+    By default that is 100 traces, or 3 a task where that is fewer. Nothing is kept.
+    """
+    choice, own = choosing.choose_writer(injector, None), user_modes(mode_file, None)
+    chosen = choosing.choose_modes(choice, modes, own)
+    loaded, others = _load(tasks, options)
+    if traces is None:
+        traces = min(_TRACES_TO_ESTIMATE, len(loaded) * min(FEWEST_PER_TASK, max(1, per_task)))
+    goal = Goal(traces, chosen, per_task=per_task)
+    with TemporaryDirectory(prefix="misstep-") as folder:
+        async with _working_in(folder, program, others, loaded, checking.MOST_TRIES) as lab:
+            choosing.adopt_modes(lab, own)
+            async with choosing.open_writer(lab, choice) as writer:
+                return await checking.check(writer, loaded, goal)
 
 
 async def arecord(
@@ -160,6 +191,7 @@ async def ademo(
 
 
 generate = blocking(agenerate)
+check = blocking(acheck)
 record = blocking(arecord)
 inject = blocking(ainject)
 verify = blocking(averify)
@@ -168,7 +200,11 @@ demo = blocking(ademo)
 
 @asynccontextmanager
 async def _working_in(
-    folder: PathLike, program: Program | None, options: Options, tasks: list[Task] | None = None
+    folder: PathLike,
+    program: Program | None,
+    options: Options,
+    tasks: list[Task] | None = None,
+    most_tasks: int | None = None,
 ) -> AsyncIterator[Lab]:
     if tasks and program and not (Path(folder) / "run.db").exists():
         # A mistyped command should leave no folder behind.
@@ -177,7 +213,7 @@ async def _working_in(
         stored = store.settings()
         choices = choose(program, options, stored, tasks or ())
         _check_grader(choices.grader, tasks or [])
-        adopt(store, choices.settings, tasks or [])
+        adopt(store, choices.settings, (tasks or [])[:most_tasks])
         try:
             async with open_lab(store, choices, options) as lab:
                 yield lab

@@ -55,8 +55,12 @@ def print_fork(fork: misstep.Fork) -> None:
 
 
 def suggest(*words: object) -> None:
+    say("  " + command_line(*words))
+
+
+def command_line(*words: object) -> str:
     # After `make demo` the command is not on the PATH.
     started_as = Path(sys.argv[0])
     local = started_as.resolve().is_relative_to(Path.cwd())
     command = started_as.resolve().relative_to(Path.cwd()) if local else "misstep"
-    say("  " + shlex.join(map(str, [command, *words])))
+    return shlex.join(map(str, [command, *words]))

@@ -40,6 +40,11 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 Out = Annotated[Path, Option(metavar="DIR", help="The run folder. The same command resumes.")]
 Traces = Annotated[int, Option(metavar="N", help="How many labelled failures to make.")]
 PerTask = Annotated[int, Option(metavar="N", help="The most traces that one task may give.")]
+Modes = Annotated[str | None, Option(metavar="R.3,C", help="Only these modes or families.")]
+Lengths = Annotated[
+    str | None,
+    Option(metavar="1-5,6-10,11-", help="Share the traces evenly among these bins of steps."),
+]
 ModeFile = Annotated[Path | None, Option(metavar="FILE", help="YAML with modes of your own.")]
 RunTools = Annotated[
     str | None,
@@ -66,10 +71,6 @@ def _option(metavar: str, help: str, kind: type = str) -> object:
     return Annotated[kind | None, Option(metavar=metavar, help=help)]
 
 
-PLANNING = {
-    "modes": _option("R.3,C", "Only these modes or families."),
-    "lengths": _option("1-5,6-10,11-", "Share the traces evenly among these bins of steps."),
-}
 WRITING = {
     "injector": _option(
         "model|rules|MODEL",
@@ -129,3 +130,9 @@ def with_options(*groups: Mapping[str, object]) -> Callable[[Command], Command]:
         return command
 
     return extend
+
+
+def words(options: Mapping[str, object]) -> list[object]:
+    """The options that have a value, as they are typed."""
+    given = ((name, value) for name, value in options.items() if value is not None)
+    return [word for name, value in given for word in ("--" + name.replace("_", "-"), value)]

@@ -16,6 +16,8 @@ from misstep.data.errors import MisstepError
 if TYPE_CHECKING:
     from misstep import Summary
 
+PER_TASK = 10
+
 app = typer.Typer(
     help="Make labelled failures of LLM agents from your own program or a ready-made team.",
     epilog=flags.TEAM_LIST,
@@ -59,14 +61,56 @@ def demo(out: flags.Out = Path("misstep-demo"), traces: flags.Traces = 100) -> N
 
 
 @app.command(epilog=flags.TEAM_LIST)
-@flags.with_options(flags.WRITING, flags.PLANNING, flags.RECORDING)
+@flags.with_options(flags.WRITING, flags.RECORDING)
+def check(
+    program: flags.Program,
+    tasks: flags.Tasks,
+    traces: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Estimate for this many (default: 3 a task, up to 100)."),
+    ] = None,
+    modes: flags.Modes = None,
+    per_task: flags.PerTask = PER_TASK,
+    as_json: flags.AsJson = False,
+    **options: Any,
+) -> None:
+    """Try your program on a task: does it replay, which modes fit, what would traces cost?"""
+    from misstep.cli import console
+    from misstep.viewer.check import check_report
+    from misstep.viewer.terminal import steps_of
+
+    options |= {"modes": modes} | ({} if per_task == PER_TASK else {"per_task": per_task})
+    with console.messages.status("Checking"):
+        found = misstep.check(program, tasks=tasks, traces=traces, **options)
+    if found.ok and found.estimate:
+        # Which tools are safe to call with wrong arguments is for the user to say.
+        gate = {"run_tools": "none"} if found.needs_permission else {}
+        step, given = "generate", {"out": "run", "traces": found.estimate.traces, **options, **gate}
+    else:
+        gate = {"run_tools": "all"} if found.needs_permission and found.replay_exact is None else {}
+        step, given = "check", {"traces": traces, **options, **gate}
+    command = console.command_line(step, program, *flags.words({"tasks": tasks, **given}))
+    if as_json:
+        print(json.dumps({**found.model_dump(mode="json"), "next": command}, indent=2))
+    else:
+        console.results.print(steps_of(found.transcript))
+        console.say(f"\n{check_report(found)}\n")
+        console.say("Next:" if found.ok else f"{found.problem}\nOnce that is settled:")
+        console.say(f"  {command}")
+    raise typer.Exit(0 if found.ok else 1)
+
+
+@app.command(epilog=flags.TEAM_LIST)
+@flags.with_options(flags.WRITING, flags.RECORDING)
 def generate(
     program: flags.Program,
     tasks: flags.Tasks,
     out: flags.Out,
     traces: flags.Traces,
     seed: Annotated[int, typer.Option(metavar="N", help="Seeds the planner's choices.")] = 0,
-    per_task: flags.PerTask = 10,
+    modes: flags.Modes = None,
+    per_task: flags.PerTask = PER_TASK,
+    lengths: flags.Lengths = None,
     **options: Any,
 ) -> None:
     """Make labelled failures of your program."""
@@ -81,7 +125,9 @@ def generate(
                 out=out,
                 traces=traces,
                 seed=seed,
+                modes=modes,
                 per_task=per_task,
+                lengths=lengths,
                 on_progress=progress,
                 **options,
             )

@@ -52,9 +52,12 @@ class Columns:
     def is_own(self, key: str) -> bool:
         return _folded(key) in (*self.chosen(()), *(name for _, _, name in _PUBLISHED))
 
-    def no_question(self, keys: Iterable[str]) -> str:
+    def no_question(self, keys: Collection[str]) -> str:
+        name = self.chosen(set(map(_folded, keys)))[1]
+        if self.has_question(keys):
+            return f'the "{name}" is empty. Fill it in, or remove this task'
         return (
-            f'the "{self.question or "question"}" is missing or empty. The columns here are: '
+            f'the "{name}" is missing. The columns here are: '
             f"{', '.join(keys) or 'none'}. Name the one to use with --question-column"
         )
 

@@ -11,11 +11,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from misstep.data import inline, media
 from misstep.data.task_columns import EXAMPLE, Columns, without_repeats
 
+T = TypeVar("T")
 Rows = Iterator[tuple[str, object]]
 """Each task as it was read, after its place in the source, such as "line 3"."""
 
@@ -23,6 +24,7 @@ _FORMATS = ".jsonl, .json, .csv, .tsv (each also as .gz) or .parquet"
 _JSON = json.JSONDecoder(parse_float=Decimal, object_pairs_hook=without_repeats)
 # Files that were joined have byte-order marks within.
 _VALUE_START = re.compile(r"[^\s\ufeff]")
+_ITEM_START = re.compile(r"[^\s\ufeff,\]]")
 _TOP_LINES = 30
 
 
@@ -33,7 +35,7 @@ class Unusable(Exception):
         super().__init__(f", {place}: {cause}" if place else f": {cause}")
 
 
-def numbered(items: Iterable[object], word: str = "item") -> Rows:
+def numbered(items: Iterable[T], word: str = "item") -> Iterator[tuple[str, T]]:
     return ((f"{word} {number}", item) for number, item in enumerate(items, 1))
 
 
@@ -80,8 +82,9 @@ def _read_json(text: str, columns: Columns) -> Rows:
     """A .json file often has a task on each line, and a .jsonl file one list."""
     values = list(_json_values(text))
     match values:
-        case [(_, list(items))]:
-            return numbered(items)
+        case [(_, list())]:
+            items = _json_values(text.replace("[", " ", 1), _ITEM_START)
+            return ((f"{line}, {item}", value) for item, (line, value) in numbered(items))
         case [(_, dict(whole))] if not columns.has_question(whole):
             lists = [value for value in whole.values() if _holds_tasks(value, columns)]
             if len(lists) == 1:
@@ -94,9 +97,9 @@ def _holds_tasks(value: object, columns: Columns) -> bool:
     return isinstance(first, dict) and columns.has_question(first)
 
 
-def _json_values(text: str) -> Rows:
+def _json_values(text: str, opening: re.Pattern[str] = _VALUE_START) -> Rows:
     line, start, end = 1, 0, 0
-    while found := _VALUE_START.search(text, end):
+    while found := opening.search(text, end):
         line += text.count("\n", start, found.start())
         start = found.start()
         try:
@@ -130,7 +133,8 @@ def _read_table(text: str, columns: Columns) -> Rows:
             continue
         if len(cells) < needed or any(cells[len(header) :]) or _fills(cells, unnamed):
             raise Unusable(
-                f"this row's {len(cells)} cells do not fit the header on line {top} "
+                f"this row has {len(cells)} cell{'s' * (len(cells) > 1)}, which does not fit the "
+                f"header on line {top} "
                 f"({', '.join(filter(None, header))}). A cell that holds {delimiter!r} or a line "
                 "break must be in double quotes, and each column needs a name.",
                 f"line {line}",

@@ -88,7 +88,7 @@ def _to_task(row: object, columns: Columns) -> Task:
     own, fields = columns.split(row)
     id_, question, answer = map(_text, ("id", "question", "answer"), own)
     if not question:
-        raise ValueError(columns.no_question(map(str, row)))
+        raise ValueError(columns.no_question(list(map(str, row))))
     return Task(
         id=(id_ or "").strip(),
         question=question,

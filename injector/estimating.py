@@ -1,0 +1,107 @@
+"""What `generate` would spend, judged from one run."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from misstep.data.records import Prompt, Record
+from misstep.injector.lab import Lab
+from misstep.injector.planning.goal import Goal
+from misstep.injector.writers import exam, prompts
+from misstep.injector.writing import Site
+from misstep.models.spend import Spend
+
+# Fitted to runs on simulated models; docs/commands.md has the comparison.
+_SCREENED_SHARE = 0.5
+_FORKS_PER_TRACE = {"certified": 2.5, "published": 1.6}
+_DESIGNS_PER_DRAFT = 1.5
+_DRAFTS_PER_TRACE = 1.8
+_FORM_TOKENS = 80
+_CHARACTERS_PER_TOKEN = 4
+
+
+class Estimate(Record):
+    traces: int
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    dollars: float | None
+    """None where a model has no known price."""
+    unpriced_models: tuple[str, ...]
+    assumptions: tuple[str, ...]
+
+
+def estimate(
+    lab: Lab,
+    goal: Goal,
+    sites: Sequence[Site],
+    places: Sequence[Site],
+    runs_per_seed: int,
+    designer: str | None,
+) -> Estimate:
+    """`places` are the sites where a mode fits. `designer` is "" for the program's own model."""
+    bill = _Bill(lab)
+    protocol, traces = lab.settings.protocol, goal.traces
+    seeds = math.ceil(traces / goal.share)
+    screened = _SCREENED_SHARE if protocol == "certified" else 0
+    forks = traces * _FORKS_PER_TRACE[protocol]
+    for site in sites:
+        live = fmean(place.step.index < site.step.index for place in places)
+        bill.add_step(site, seeds * (runs_per_seed + screened) + forks * live)
+    assumptions = [
+        "every task costs what this one did",
+        f"{seeds:,} seeds, from {seeds * runs_per_seed:,} recordings",
+        f"{_FORKS_PER_TRACE[protocol]:g} forks and controls a trace, each paid from its step on",
+    ]
+    if designer is not None:
+        for place in places:
+            _add_writer(bill, place, designer, goal, 1 / len(places))
+        assumptions.append(f"{_DRAFTS_PER_TRACE:g} drafts a trace, with no reasoning tokens")
+    return bill.total(traces, [*assumptions, "litellm's list prices, with no cache discount"])
+
+
+def _add_writer(bill: "_Bill", site: Site, designer: str, goal: Goal, weight: float) -> None:
+    situation, taxonomy = site.situation, bill.lab.settings.taxonomy
+    model, mode = designer or bill.model_of(site), taxonomy.mode(goal.modes[0])
+    traces = goal.traces * weight
+    drafts = traces * _DRAFTS_PER_TRACE
+    design = prompts.for_designer(situation, mode, taxonomy, ())
+    bill.add_form(model, design, drafts * _DESIGNS_PER_DRAFT)
+    bill.add_step(site, drafts)
+    blind_check = prompts.for_checker(situation, site.step.action, taxonomy)
+    bill.add_form(model, blind_check, drafts + len(exam.CASES) * weight)
+    bill.add_form(model, prompts.for_narrator(situation, mode, situation.transcript), traces)
+
+
+class _Bill:
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self._lines: defaultdict[str, list[tuple[float, float, float]]] = defaultdict(list)
+
+    def model_of(self, site: Site) -> str:
+        return self.lab.settings.model or site.step.model
+
+    def add_step(self, site: Site, times: float) -> None:
+        """Some endpoints report no usage, and that does not make them free."""
+        usage = site.step.usage
+        asked = usage.input_tokens or _tokens(site.situation.prompt)
+        said = usage.output_tokens or len(site.step.action.render()) / _CHARACTERS_PER_TOKEN
+        self._lines[self.model_of(site)].append((times, times * asked, times * said))
+
+    def add_form(self, model: str, prompt: Prompt, times: float) -> None:
+        self._lines[model].append((times, times * _tokens(prompt), times * _FORM_TOKENS))
+
+    def total(self, traces: int, assumptions: list[str]) -> Estimate:
+        spend = Spend()
+        for model, lines in self._lines.items():
+            spend = spend.plus(model, *(math.ceil(sum(part)) for part in zip(*lines, strict=True)))
+        unpriced = [model for model in self._lines if Spend().plus(model, 0, 0, 0).dollars is None]
+        return Estimate(
+            traces=traces, **vars(spend), unpriced_models=unpriced, assumptions=assumptions
+        )
+
+
+def _tokens(prompt: Prompt) -> float:
+    return len(json.dumps(prompt.model_dump(exclude_defaults=True))) / _CHARACTERS_PER_TOKEN
