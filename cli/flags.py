@@ -21,7 +21,8 @@ Program = Annotated[
     str,
     Argument(
         metavar="FILE.py:FUNCTION",
-        help="Your program, solve(question) -> answer, or a ready-made team's name.",
+        help="Your program, solve(question) -> answer. Also a compiled graph (FILE.py:GRAPH or "
+        "langgraph.json[:NAME]), or a ready-made team's name.",
     ),
 ]
 MovedProgram = Annotated[

@@ -14,10 +14,11 @@ from misstep.injector.writing import Site
 from misstep.models.spend import Spend
 
 # Fitted to runs on simulated models; docs/commands.md has the comparison.
-_SCREENED_SHARE = 0.5
-_FORKS_PER_TRACE = {"certified": 2.5, "published": 1.6}
-_DESIGNS_PER_DRAFT = 1.5
-_DRAFTS_PER_TRACE = 1.8
+_SPARE_SEEDS = 1.7
+_SCREENED_SHARE = 0.15
+_FORKS_PER_TRACE = 2.5
+_DESIGNS_PER_TRACE = 5
+_DRAFTS_PER_TRACE = 1.4
 _FORM_TOKENS = 80
 _CHARACTERS_PER_TOKEN = 4
 
@@ -43,23 +44,24 @@ def estimate(
 ) -> Estimate:
     """`places` are the sites where a mode fits. `designer` is "" for the program's own model."""
     bill = _Bill(lab)
-    protocol, traces = lab.settings.protocol, goal.traces
-    seeds = math.ceil(traces / goal.share)
-    screened = _SCREENED_SHARE if protocol == "certified" else 0
-    forks = traces * _FORKS_PER_TRACE[protocol]
+    seeds = math.ceil(_SPARE_SEEDS * goal.traces / goal.share)
+    forks = goal.traces * _FORKS_PER_TRACE
     for site in sites:
         live = fmean(place.step.index < site.step.index for place in places)
-        bill.add_step(site, seeds * (runs_per_seed + screened) + forks * live)
+        bill.add_step(site, seeds * (runs_per_seed + _SCREENED_SHARE) + forks * live)
+    solved = "every task" if runs_per_seed == 1 else f"1 task in {runs_per_seed}"
     assumptions = [
         "every task costs what this one did",
-        f"{seeds:,} seeds, from {seeds * runs_per_seed:,} recordings",
-        f"{_FORKS_PER_TRACE[protocol]:g} forks and controls a trace, each paid from its step on",
+        f"{seeds:,} seeds, with {solved} solved",
+        f"{_FORKS_PER_TRACE} forks and controls a trace, each paid from its step on",
     ]
     if designer is not None:
         for place in places:
             _add_writer(bill, place, designer, goal, 1 / len(places))
-        assumptions.append(f"{_DRAFTS_PER_TRACE:g} drafts a trace, with no reasoning tokens")
-    return bill.total(traces, [*assumptions, "litellm's list prices, with no cache discount"])
+        assumptions.append(
+            f"{_DESIGNS_PER_TRACE} designs and {_DRAFTS_PER_TRACE} drafts a trace, with no reasoning tokens"
+        )
+    return bill.total(goal.traces, [*assumptions, "litellm's list prices, with no cache discount"])
 
 
 def _add_writer(bill: "_Bill", site: Site, designer: str, goal: Goal, weight: float) -> None:
@@ -68,7 +70,7 @@ def _add_writer(bill: "_Bill", site: Site, designer: str, goal: Goal, weight: fl
     traces = goal.traces * weight
     drafts = traces * _DRAFTS_PER_TRACE
     design = prompts.for_designer(situation, mode, taxonomy, ())
-    bill.add_form(model, design, drafts * _DESIGNS_PER_DRAFT)
+    bill.add_form(model, design, traces * _DESIGNS_PER_TRACE)
     bill.add_step(site, drafts)
     blind_check = prompts.for_checker(situation, site.step.action, taxonomy)
     bill.add_form(model, blind_check, drafts + len(exam.CASES) * weight)
