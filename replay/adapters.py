@@ -1,7 +1,10 @@
 """What a framework's adapter must offer, and how adapters are found."""
 
+import os
 from importlib.metadata import entry_points
 from typing import Protocol
+
+from misstep.data.errors import MisstepError
 
 
 class Adapter(Protocol):
@@ -17,6 +20,16 @@ class Adapter(Protocol):
 
 
 def install_adapters() -> None:
+    # Replays and forks must not reach the dashboards that watch the user's real runs.
+    os.environ["OTEL_SDK_DISABLED"] = "true"
     for entry in entry_points(group="misstep.adapters"):
-        adapter: Adapter = entry.load()
-        adapter.install()
+        try:
+            adapter: Adapter = entry.load()
+            adapter.install()
+        except Exception as error:
+            # Going on would leave its framework's tools ungated.
+            package = entry.dist.name if entry.dist else entry.module
+            raise MisstepError(
+                f"The adapter {entry.name!r} ({entry.value}) could not be installed: "
+                f"{type(error).__name__}: {error}\nUpgrade or uninstall the package {package}."
+            ) from error

@@ -1,6 +1,7 @@
 """Wraps a library's functions once the program imports them."""
 
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -12,8 +13,12 @@ Wrapper = Callable[[Any, Any, tuple[Any, ...], dict[str, Any]], Any]
 """Called with the wrapped function, its instance, and the arguments."""
 
 
-def hook(module: str, name: str, wrapper: Wrapper) -> None:
+def hook(module: str, name: str, wrapper: Wrapper, *, under: Path | None = None) -> None:
+    """With `under`, a module of the same name outside that folder is left alone."""
+
     def patch(imported: ModuleType) -> None:
+        if under and not Path(imported.__file__ or "").resolve().is_relative_to(under.resolve()):
+            return
         try:
             wrapt.wrap_function_wrapper(imported, name, wrapper)
         except AttributeError:
@@ -29,13 +34,22 @@ def hook(module: str, name: str, wrapper: Wrapper) -> None:
 def hook_subclasses(module: str, base: str, wrappers: dict[str, Wrapper]) -> None:
     """Wrap these methods in each subclass that defines them, the user's own included."""
 
+    def wrap(cls: type) -> None:
+        for name in wrappers.keys() & vars(cls).keys():
+            wrapt.wrap_function_wrapper(cls, name, wrappers[name])
+        for child in cls.__subclasses__():
+            wrap(child)
+
     def patch(imported: ModuleType) -> None:
         parent = getattr(imported, base)
+        for child in parent.__subclasses__():
+            wrap(child)
+
+        own = vars(parent).get("__init_subclass__")
 
         def on_subclass(cls: type, /, **kwargs: Any) -> None:
-            super(parent, cls).__init_subclass__(**kwargs)
-            for name in wrappers.keys() & vars(cls).keys():
-                wrapt.wrap_function_wrapper(cls, name, wrappers[name])
+            (own.__get__(None, cls) if own else super(parent, cls).__init_subclass__)(**kwargs)
+            wrap(cls)
 
         parent.__init_subclass__ = classmethod(on_subclass)
 

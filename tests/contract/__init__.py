@@ -1,5 +1,6 @@
 """What every adapter and every wire format must do. A file named `*_cases.py` adds its `CASES`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +20,8 @@ class Case:
     api: str = "Chat Completions"
     tools: tuple[str, ...] = ("price",)
     parallel: bool = False
+    model: Callable | None = None
+    """Gives the completion for a request, where the simulated model's own roles will not do."""
 
     def __str__(self):
         return self.program.replace(":", "-")

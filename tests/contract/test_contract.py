@@ -16,6 +16,7 @@ pytestmark = pytest.mark.parametrize("case", all_cases(), ids=str)
 class Recording:
     def __init__(self, bench, case, log):
         self.bench, self.log = bench, log
+        bench.model.fault = case.model and (lambda request: (200, case.model(request)))
         self.seed = bench.seed(case.program, log=str(log))
         self.tape = bench.tape(self.seed)
         self.calls = len(bench.model.requests)
@@ -28,9 +29,14 @@ class Recording:
         return self.bench.wait(self.bench.lab.run(job)), self.log.read_text().split()
 
     def asking_for_figs(self):
-        [lookup] = [tool for tool in self.tape.tools if tool.name == "price"]
+        lookup = lookup_in(self.tape)
         action = self.tape.steps[lookup.step].action.model_dump_json()
         return Swap(lookup.step, Action.model_validate_json(action.replace("pear", "fig")))
+
+
+def lookup_in(tape):
+    [lookup] = [tool for tool in tape.tools if tool.name == "price" and not tool.error]
+    return lookup
 
 
 def speakers(tape):
@@ -50,7 +56,7 @@ def recorded(recording, case):
     assert order(speakers(tape)) == order(case.agents.split())
     assert recording.calls == len(tape.steps)
     assert (tape.gated, tape.unwatched) == (set(case.tools), ())
-    [lookup] = [tool for tool in tape.tools if tool.name == "price"]
+    lookup = lookup_in(tape)
     assert json.loads(lookup.arguments) == {"item": "pear"}
     assert lookup.output == "One pear costs 13 cents."
     assert lookup.agent == tape.steps[lookup.step].agent
