@@ -83,13 +83,18 @@ def image_at(url: str) -> Image | None:
     return next(iter(marked_in(url)), None)
 
 
-def url_of(image: Image) -> str:
-    """A link, or a data URL that `put_back` completes."""
+def data_of(image: Image) -> tuple[str, str] | None:
+    """The media type, and data that `put_back` completes. None for a link."""
     if not is_stored(image.source):
-        return image.source
+        return None
     suffix = image.source.partition(".")[2]
     kind = {"jpg": "jpeg", "svg": "svg+xml"}.get(suffix, suffix)
-    return f"data:image/{kind};base64,[image:{image.source}]"
+    return f"image/{kind}", f"[image:{image.source}]"
+
+
+def url_of(image: Image) -> str:
+    stored = data_of(image)
+    return f"data:{stored[0]};base64,{stored[1]}" if stored else image.source
 
 
 def change_texts(value: T, change: Callable[[str], str]) -> T:

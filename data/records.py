@@ -111,6 +111,12 @@ class Prompt(Record):
     """False where tools are listed only so that the history can be read."""
     reply_schema: dict[str, JsonValue] | None = None
     """The JSON Schema of a structured reply; empty where any JSON object will do."""
+    parses_arguments: bool = False
+    """The provider gives a call's arguments as an object, so they cannot be malformed."""
+
+    @property
+    def instructions(self) -> str:
+        return "\n".join(message.text for message in self.messages if message.role == "system")
 
 
 class Usage(Record):

@@ -10,7 +10,7 @@ from misstep.data.blobs import digest
 T = TypeVar("T")
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_ID|_\d+)?$", re.I)
-_KEY_HEADERS = ("authorization", "api-key", "x-api-key")
+_KEY_HEADERS = ("authorization", "api-key", "x-api-key", "x-goog-api-key")
 
 
 class Secrets:

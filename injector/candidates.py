@@ -11,7 +11,7 @@ from misstep.injector.lab import Lab
 from misstep.injector.planning.outlines import Outline, outline_of
 from misstep.injector.writers.base import Writer
 from misstep.injector.writing import Site, Situation
-from misstep.replay.wires import prompt_of
+from misstep.replay.wires import prompt_of, unswappable
 from misstep.taxonomy import Mode
 
 
@@ -24,7 +24,7 @@ def obstacle(lab: Lab, seed_id: str, tape: Tape, step: Step) -> str | None:
             return f"it is inside the tool {tool.name}, which may not run (see --run-tools)"
     if step.index in unsound_steps(lab, seed_id, tape):
         return "a mistake of the seed's own had yet to be corrected there"
-    return None
+    return unswappable(step, tape.blobs)
 
 
 def site_at(lab: Lab, seed_id: str, index: int) -> Site:

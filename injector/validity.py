@@ -96,9 +96,10 @@ def _call_problem(situation: Situation, mode: Mode, call: ToolCall) -> str | Non
         has_dots = any("." in name for name in tools)
         if not _SENDABLE_NAME.fullmatch(call.name.replace(".", "_") if has_dots else call.name):
             return f"a provider would refuse the name {call.name}"
-    if mode.breaks == "form":
-        return None
     arguments = call.parsed_arguments()
+    is_sendable = isinstance(arguments, dict) or not situation.prompt.parses_arguments
+    if mode.breaks == "form" and is_sendable:
+        return None
     if not isinstance(arguments, dict):
         return f"the arguments of {call.name} are not a JSON object"
     accepted = [each.parsed_arguments() for each in made]

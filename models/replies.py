@@ -8,6 +8,8 @@ from misstep.data.records import parse_or_keep
 TIMEOUT_SECONDS = 600
 NO_REPLY = 0
 """The status of a call that got no usable reply at all."""
+# OpenAI says this with a 429, and Anthropic and Google with a 400.
+_DEAD_ENDS = ("insufficient_quota", "credit balance is too low", "API_KEY_INVALID")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Reply:
     def hopeless(self) -> bool:
         """No call will work until the user acts: a bad key, an unknown model, a spent quota."""
         refusals = (401, 402) if self.worked_before else (401, 402, 403, 404)
-        return self.status in refusals or (not self.ok and "insufficient_quota" in self.body)
+        return self.status in refusals or (not self.ok and any(s in self.body for s in _DEAD_ENDS))
 
     @property
     def worth_retrying(self) -> bool:

@@ -41,8 +41,9 @@ async def open_route(model: str, otherwise: str = "`local`") -> AsyncIterator[Ro
 
 
 def _through_litellm(model: str, otherwise: str) -> Route:
-    # Importing litellm takes seconds, and fetches a price list unless told not to.
+    # Importing litellm takes seconds, and it fetches lists from GitHub unless told not to.
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
     import litellm
 
     litellm.suppress_debug_info = True

@@ -38,7 +38,8 @@ class Spend:
 def _prices(model: str) -> tuple[float, float] | None:
     if model == LOCAL:
         return 0.0, 0.0
-    entry = _price_list().get(model) or _price_list().get(model.partition("/")[2], {})
+    names = (model, model.partition("/")[2], f"gemini/{model}")
+    entry: dict[str, float] = next(filter(None, map(_price_list().get, names)), {})
     if "input_cost_per_token" not in entry:
         return None
     return entry["input_cost_per_token"], entry.get("output_cost_per_token", 0.0)

@@ -2,16 +2,24 @@
 
 import asyncio
 import json
+from collections.abc import Coroutine
+from dataclasses import dataclass
+from functools import partial
 from types import ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import wrapt
 
 from misstep.data.errors import MisstepError
 from misstep.models.passthrough import Passthrough
 from misstep.models.replies import Reply, no_reply
-from misstep.replay import scope, strays, traffic, wires
+from misstep.replay import openai_responses, scope, strays, traffic, wires
+from misstep.replay.codec import Body, Codec, Unrecordable
+from misstep.replay.embeddings import Embeddings
+from misstep.replay.hooks import hook
 from misstep.replay.run import ModelCall, Run
+from misstep.replay.stored_responses import StoredResponses
 from misstep.replay.waiting import Halted, Waiter, await_on, wait
 
 _CONNECTION_HEADERS = (
@@ -22,12 +30,16 @@ _CONNECTION_HEADERS = (
     "host",
 )
 _STOCK_POOLS = ("ConnectionPool", "AsyncConnectionPool")
+_STORED: WeakKeyDictionary[Run, StoredResponses] = WeakKeyDictionary()
+_Answering = Coroutine[Any, Any, tuple[str, str]]
 
 
-def install(passthrough: Passthrough) -> None:
+def install(passthrough: Passthrough, embeddings: Embeddings | None = None) -> None:
+    engine = asyncio.get_running_loop()
+
     def patch_httpx(httpx: ModuleType) -> None:
         def transport_for_url(wrapped: Any, _client: Any, args: Any, kwargs: Any) -> Any:
-            return _Transport(httpx, wrapped(*args, **kwargs), passthrough)
+            return _Transport(httpx, wrapped(*args, **kwargs), engine, passthrough, embeddings)
 
         # Wrapping the choice of transport covers custom and mounted transports too.
         for client in (httpx.Client, httpx.AsyncClient):
@@ -35,63 +47,89 @@ def install(passthrough: Passthrough) -> None:
 
     for name in ("httpx", "httpx2"):
         wrapt.register_post_import_hook(patch_httpx, name)
+    # google-genai prefers aiohttp where that is installed, as it is beside Misstep.
+    hook("google.genai._api_client", "BaseApiClient._use_aiohttp", lambda *_: False)
     traffic.install()
 
 
+@dataclass
 class _Transport:
-    def __init__(self, httpx: ModuleType, inner: Any, passthrough: Passthrough) -> None:
-        self._httpx = httpx
-        self._inner = inner
-        self._passthrough = passthrough
+    _httpx: ModuleType
+    _inner: Any
+    _engine: asyncio.AbstractEventLoop
+    _passthrough: Passthrough
+    _embeddings: Embeddings | None
 
     def handle_request(self, request: Any) -> Any:
         try:
-            if not (found := self._model_call(request, Waiter.sync())):
-                with traffic.watching() as seen:
-                    return seen(self._inner.handle_request(request))
-            run, call = found
-            return self._response(*wait(run.answer(call), run.engine))
+            if answering := self._take(request, Waiter.sync()):
+                return self._response(*wait(answering, self._engine))
+            with traffic.watching() as seen:
+                return seen(self._inner.handle_request(request))
         except (MisstepError, Halted) as stop:
             return self._error(stop)
 
     async def handle_async_request(self, request: Any) -> Any:
         try:
-            if not (found := self._model_call(request, Waiter.task())):
-                with traffic.watching() as seen:
-                    return seen(await self._inner.handle_async_request(request))
-            run, call = found
-            return self._response(*await await_on(run.answer(call), run.engine))
+            if answering := self._take(request, Waiter.task()):
+                return self._response(*await await_on(answering, self._engine))
+            with traffic.watching() as seen:
+                return seen(await self._inner.handle_async_request(request))
         except (MisstepError, Halted) as stop:
             return self._error(stop)
 
-    def _model_call(self, request: Any, waiter: Waiter) -> tuple[Run, ModelCall] | None:
-        here = scope.current()
-        if request.method != "POST" or here.free:
+    def _take(self, request: Any, waiter: Waiter) -> _Answering | None:
+        here, url, body = scope.current(), request.url, getattr(request, "_content", b"")
+        if here.free or not (api := wires.model_api(request.method, url.path, body)):
             return None
-        body = getattr(request, "_content", b"")
-        codec = wires.codec_for(request.url.path)
-        if not codec:
-            if api := wires.model_api(request.url.path, body):
-                raise strays.refuse_unrecordable(api)
-            return None
-        if not here.run or strays.in_forked_process():
-            raise strays.refuse_stray_call()
         headers = {k: v for k, v in request.headers.items() if k not in _CONNECTION_HEADERS}
+        # A key in the query must be hidden like one in a header.
+        keys = {"x-goog-api-key": url.params.get("key", ""), **headers}
 
         async def send(content: bytes) -> Reply:
+            address = str(url)
+            if api.codec:
+                address, outgoing = api.codec.outgoing(address, json.loads(content))
+                content = json.dumps(outgoing).encode()
             with scope.using(scope.Scope(free=True)):
-                return await self._send(request, headers, content, waiter)
+                return await self._send(address, headers, content, waiter)
 
-        return here.run, ModelCall(here, waiter, codec, headers, body, send)
+        if api is wires.EMBEDDINGS:
+            if strays.in_forked_process() or not body or not self._embeddings:
+                return None
+            return self._embeddings.answer(
+                here.run, url.path, body, keys, partial(send, body), blocking=waiter.blocking
+            )
+        if not (codec := api.codec):
+            raise strays.refuse_api(api.name)
+        if not (run := here.run) or strays.in_forked_process():
+            raise strays.refuse_stray_call()
+        stored = (
+            _STORED.setdefault(run, StoredResponses())
+            if codec.NAME == openai_responses.NAME
+            else None
+        )
+        asked = _read(codec, str(url), body, stored)
+        call = ModelCall(
+            here, waiter, codec, keys, json.dumps(codec.unstreamed(asked)).encode(), send
+        )
 
-    async def _send(self, request: Any, headers: dict[str, str], body: bytes, by: Waiter) -> Reply:
+        async def answer() -> tuple[str, str]:
+            reply = json.loads((await run.answer(call))[1])
+            if stored:
+                stored.keep(asked, reply)
+            return codec.deliver(asked, reply)
+
+        return answer()
+
+    async def _send(self, url: str, headers: dict[str, str], body: bytes, by: Waiter) -> Reply:
         stock = type(self._inner) in (self._httpx.HTTPTransport, self._httpx.AsyncHTTPTransport)
         pool = self._inner._pool if stock else None
         if pool and type(pool).__name__ in _STOCK_POOLS and not pool._uds:
-            return await self._passthrough.post(str(request.url), headers, body, pool._ssl_context)
+            return await self._passthrough.post(url, headers, body, pool._ssl_context)
 
         # Only the program's own transport knows its proxy, socket or signing.
-        outgoing = self._httpx.Request("POST", request.url, headers=headers, content=body)
+        outgoing = self._httpx.Request("POST", url, headers=headers, content=body)
 
         def send_sync() -> Any:
             response = self._inner.handle_request(outgoing)
@@ -119,3 +157,14 @@ class _Transport:
         # An SDK would retry an exception or a 5xx, with pauses.
         body = json.dumps({"error": {"message": str(reason), "type": "misstep"}})
         return self._response("application/json", body, status=400)
+
+
+def _read(codec: Codec, url: str, body: bytes, stored: StoredResponses | None) -> Body:
+    try:
+        request = codec.incoming(url, json.loads(body))
+        return stored.spelled_out(request) if stored else request
+    except Unrecordable as feature:
+        raise strays.refuse_feature(feature) from None
+    except Exception as error:
+        # The program would take our own fault for its failure.
+        raise strays.refuse(f"Misstep could not read a model call: {error!r}") from None

@@ -1,22 +1,48 @@
-"""A stand-in key for a client that is never used, but will not start without one."""
+"""Stand-in keys for clients that are never used, but will not start without one."""
 
 import os
 from typing import Any
 
+import wrapt
+
 from misstep.replay.hooks import hook
 
-_NAME, _STAND_IN = "OPENAI_API_KEY", "unused"
+_STAND_IN = "unused"
+# A stand-in for the first name must not outrank a real key under another.
+_OPENAI = ("OPENAI_API_KEY",)
+_AZURE = ("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN", "AZURE_API_KEY")
+_ANTHROPIC = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
+_GEMINI = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+_BY_LIBRARY = {
+    "anthropic": [_ANTHROPIC],
+    "google.genai": [_GEMINI],
+    "litellm": [_ANTHROPIC, _GEMINI],
+}
 
 
 def lend_key() -> None:
+    """A program may pick its provider by the keys that are set, so no more are lent than needed."""
+    wanted = [_OPENAI]
+
+    def lend(*more: tuple[str, ...]) -> None:
+        wanted.extend(more)
+        on_azure = {"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"} & os.environ.keys()
+        for names in [*wanted, *([_AZURE] if on_azure else [])]:
+            if not any(name in os.environ for name in names):
+                os.environ[names[0]] = _STAND_IN
+
     def load_dotenv(wrapped: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
         # A .env file does not override the environment, and a grader may need its real key.
-        if os.environ.get(_NAME) == _STAND_IN:
-            del os.environ[_NAME]
+        for name, *_ in [*wanted, _AZURE]:
+            if os.environ.get(name) == _STAND_IN:
+                del os.environ[name]
         try:
             return wrapped(*args, **kwargs)
         finally:
-            os.environ.setdefault(_NAME, _STAND_IN)
+            lend()
 
-    os.environ.setdefault(_NAME, _STAND_IN)
-    hook("dotenv", "load_dotenv", load_dotenv)
+    lend()
+    for library, keys in _BY_LIBRARY.items():
+        wrapt.register_post_import_hook(lambda _, keys=keys: lend(*keys), library)
+    # Wrapping `load_dotenv` itself would make it look for the file from our folder.
+    hook("dotenv.main", "DotEnv.set_as_environment_variables", load_dotenv)

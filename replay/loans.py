@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 from misstep.models.replies import Reply
 from misstep.replay.codec import Body
-from misstep.replay.jobs import Borrowed, Loan
+from misstep.replay.jobs import Borrowed, LiveCall, Loan
 
-AskWorker = Callable[[int | Borrowed], Awaitable[Reply]]
+AskWorker = Callable[[int | Borrowed | LiveCall], Awaitable[Reply]]
 
 
 @dataclass(frozen=True)

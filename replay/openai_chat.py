@@ -6,11 +6,12 @@ from typing import Any
 
 from misstep.data import inline
 from misstep.data.records import Action, Image, Message, Prompt, ToolCall, ToolSpec, Usage
-from misstep.replay.codec import Body, Completion
+from misstep.replay import chat_parts, codec
+from misstep.replay.codec import Body, Completion, without
 
 NAME = "openai.chat"
 _STREAMING = ("stream", "stream_options")
-_BOOKKEEPING = ("user", "metadata", "store", "safety_identifier", "prompt_cache_key")
+BOOKKEEPING = ("user", "metadata", "store", "safety_identifier", "prompt_cache_key")
 # These fit the agent's step, and would garble or cut short a reply to any other request.
 _SHAPING = (
     *("tools", "tool_choice", "parallel_tool_calls", "functions", "function_call"),
@@ -18,29 +19,29 @@ _SHAPING = (
     *("logprobs", "top_logprobs", "prediction", "modalities", "audio", "web_search_options"),
     *("frequency_penalty", "presence_penalty", "guided_json", "guided_choice", "guided_regex"),
 )
-_LEAST_TEMPERATURE = 0.3
 _ROLES = {"developer": "system", "function": "tool"}
 
+varying = codec.warmed
 
-def accepts(path: str) -> bool:
-    return path.rstrip("/").endswith("/chat/completions")
+
+def incoming(url: str, request: Body) -> Body:
+    return request
+
+
+def outgoing(url: str, request: Body) -> tuple[str, Body]:
+    return url, request
 
 
 def unstreamed(request: Body) -> Body:
-    return {key: value for key, value in request.items() if key not in _STREAMING}
-
-
-def varying(request: Body) -> Body:
-    unseeded = {key: value for key, value in request.items() if key != "seed"}
-    temperature = request.get("temperature")
-    is_cold = isinstance(temperature, int | float) and temperature < _LEAST_TEMPERATURE
-    return {**unseeded, "temperature": _LEAST_TEMPERATURE} if is_cold else unseeded
+    return without(request, *_STREAMING)
 
 
 def split(request: Body) -> list[Any]:
-    left_out = ("messages", *_STREAMING, *_BOOKKEEPING)
-    settings = {key: value for key, value in request.items() if key not in left_out}
-    return [settings, *request.get("messages", [])]
+    return [without(request, "messages", *_STREAMING, *BOOKKEEPING), *request.get("messages", [])]
+
+
+def as_chat(parts: list[Any]) -> list[Any]:
+    return parts
 
 
 def read_prompt(parts: list[Any]) -> Prompt:
@@ -93,7 +94,7 @@ def with_note(parts: list[Any], note: str, *, joined: bool) -> Body:
 
 
 def write_request(prompt: Prompt, like: list[Any] | None) -> Body:
-    request = {key: value for key, value in (like or [{}])[0].items() if key not in _SHAPING}
+    request = without((like or [{}])[0], *_SHAPING)
     request["messages"] = [{"role": m.role, "content": _content(m)} for m in prompt.messages]
     if prompt.reply_schema:
         form = {"name": "reply", "strict": True, "schema": prompt.reply_schema}
@@ -102,9 +103,10 @@ def write_request(prompt: Prompt, like: list[Any] | None) -> Body:
 
 
 def read_reply(reply: Body) -> Completion:
-    try:
-        choice = reply["choices"][0]
-        message, usage = choice["message"], reply.get("usage") or {}
+    with codec.expecting("a chat completion"):
+        choice, usage = reply["choices"][0], reply.get("usage") or {}
+        filtered = choice.get("finish_reason") == "content_filter"
+        message = choice.get("message", {}) if filtered else choice["message"]
         if choice.get("finish_reason") == "error":
             raise ValueError("the provider ended the reply with an error")
         return Completion(
@@ -118,16 +120,18 @@ def read_reply(reply: Body) -> Completion:
                 output_tokens=usage.get("completion_tokens") or 0,
             ),
             cut_off=choice.get("finish_reason") == "length",
-            filtered=choice.get("finish_reason") == "content_filter",
+            filtered=filtered,
             refused=bool(message.get("refusal")),
         )
-    except (LookupError, TypeError, AttributeError) as error:
-        raise ValueError("it is not a chat completion") from error
+
+
+def from_chat(reply: Body) -> Body:
+    return reply
 
 
 def with_action(reply: Body, action: Action) -> Body:
     choice, *other_choices = reply["choices"]
-    message = {key: value for key, value in choice["message"].items() if key != "tool_calls"}
+    message = without(choice["message"], "tool_calls")
     message["content"] = action.text or (None if action.tool_calls else "")
     if message.get("refusal"):
         message["refusal"] = None
@@ -137,12 +141,7 @@ def with_action(reply: Body, action: Action) -> Body:
         for made in choice["message"].get("tool_calls") or ():
             originals[made.get("id") or ""].append(made)
         message["tool_calls"] = [
-            {
-                **(originals[call.id] or [{}]).pop(0),
-                "id": call.id,
-                "type": "function",
-                "function": {"name": call.name, "arguments": call.arguments},
-            }
+            {**(originals[call.id] or [{}]).pop(0), **chat_parts.call(call)}
             for call in action.tool_calls
         ]
     finish = "tool_calls" if action.tool_calls else "stop"
@@ -188,8 +187,8 @@ def _images(message: Body) -> tuple[Image, ...]:
 
 
 def _content(message: Message) -> str | list[Body]:
-    shown = [{"type": "image_url", "image_url": {"url": inline.url_of(i)}} for i in message.images]
-    return [{"type": "text", "text": message.text}, *shown] if shown else message.text
+    shown = [chat_parts.image(inline.url_of(image)) for image in message.images]
+    return [chat_parts.text(message.text), *shown] if shown else message.text
 
 
 def _calls(message: Body) -> tuple[ToolCall, ...]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from misstep.data.attempts import Outcome
 from misstep.data.errors import MisstepError
 from misstep.replay import scope
+from misstep.replay.codec import Unrecordable
 
 if TYPE_CHECKING:
     from misstep.replay.run import Run
@@ -29,13 +30,17 @@ def refuse(reason: str) -> MisstepError:
     return MisstepError(reason)
 
 
-def refuse_unrecordable(api: str, client: str | None = None) -> MisstepError:
+def refuse_api(api: str, client: str | None = None) -> MisstepError:
     route = f"{api} through {client}" if client else api
-    hint = " For ChatOpenAI, pass use_responses_api=False." if "Responses" in api else ""
     return refuse(
         f"The program calls {route}, which Misstep cannot record, so the call was not sent. "
-        f"Misstep records Chat Completions made with the OpenAI SDK or httpx.{hint}"
+        "Misstep records Chat Completions, Responses, Anthropic Messages and Gemini's "
+        "generateContent, made with the providers' SDKs, litellm or httpx."
     )
+
+
+def refuse_feature(feature: Unrecordable) -> MisstepError:
+    return refuse(f"Misstep cannot record a model call, so it was not sent. It uses {feature}.")
 
 
 def refuse_stray_call() -> MisstepError:

@@ -58,6 +58,6 @@ def _put_request(wrapped: Any, _connection: Any, args: Any, kwargs: Any) -> Any:
 
 
 def _refuse_model_call(verb: str, url: object, client: str) -> None:
-    watched = verb.upper() == "POST" and not scope.current().free
-    if watched and (api := wires.model_api(urlsplit(str(url)).path)):
-        raise strays.refuse_unrecordable(api, client)
+    api = None if scope.current().free else wires.model_api(verb, urlsplit(str(url)).path)
+    if api and api is not wires.EMBEDDINGS:
+        raise strays.refuse_api(api.name, client)

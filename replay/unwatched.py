@@ -43,10 +43,19 @@ def find_unwatched(run: Run) -> Unwatched:
     return found
 
 
+def _id_in(prompt: Prompt, call: ToolCall) -> str:
+    """Gemini's calls may have no id, or another one when they are sent back."""
+    made = [each for message in prompt.messages for each in message.tool_calls]
+    wanted = call.name, call.parsed_arguments()
+    alike = [each.id for each in made if (each.name, each.parsed_arguments()) == wanted]
+    return call.id if call.id in alike or not alike else alike[-1]
+
+
 def _result_in(prompts: Iterable[Prompt], step: Step, call: ToolCall) -> ToolRun | None:
     for prompt in prompts:
+        id_ = _id_in(prompt, call)
         for message in reversed(prompt.messages):
-            if message.call_id == call.id:
+            if message.call_id == id_:
                 return ToolRun(
                     agent=step.agent,
                     branch=step.branch,

@@ -114,9 +114,9 @@ def named(lab: Lab, attempt: Attempt, route: Route) -> Endpoint:
 async def agents_own(lab: Lab, attempt: Attempt, site: Site) -> AsyncIterator[Endpoint]:
     """Only the program knows its endpoint and key, so a replay of the seed holds the call."""
     step = site.step
-    request = get_chain(site.tape.blobs, step.request)
+    codec, request = CODECS[step.wire], get_chain(site.tape.blobs, step.request)
     if route := lab.broker.route:
-        yield replace(named(lab, attempt, route), request=request)
+        yield replace(named(lab, attempt, route), request=codec.as_chat(request))
         return
     job = lab.job(attempt, tape=site.tape, lend_at=step.index, grade=False, replayed_before=True)
     replay = asyncio.ensure_future(lab.run(replace(job, timeout=job.timeout + RUN_SECONDS)))
@@ -130,7 +130,7 @@ async def agents_own(lab: Lab, attempt: Attempt, site: Site) -> AsyncIterator[En
                 if halt.outcome == Outcome.DRIFT and await lab.was_crowded(attempt, site.tape):
                     raise Dropped(Outcome.SHARED_STATE, "")
                 raise Dropped(halt.outcome, halt.detail)
-            lent, codec = offered.result(), CODECS[step.wire]
+            lent = offered.result()
             yield Endpoint(
                 lab, attempt.id, step.model, codec, lent.send, None, request, lent.loan.blocking
             )

@@ -7,6 +7,9 @@ import json
 import os
 
 import catalogue
+from witness import logged_price
+
+from misstep.frameworks import plain
 
 # litellm would fetch these lists.
 os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True")
@@ -18,10 +21,9 @@ FUNCTION = {"name": "price", "description": "Look up a price.", "parameters": SC
 THINKING = {"type": "enabled", "budget_tokens": 1024}
 
 
-def price(item: str) -> str:
-    """Look up the price of one item."""
-    known = item in catalogue.PRICES
-    return f"One {item} costs {catalogue.PRICES[item]} cents." if known else "We have none."
+def price_in(task):
+    """The tool, which is behind the gate where the task has a log."""
+    return plain.tool(logged_price(task)) if "log" in task else catalogue.price
 
 
 def respond(task, **request):
@@ -36,13 +38,13 @@ def respond(task, **request):
         return stream.get_final_response()
 
 
-def outputs_for(response):
+def outputs_for(response, task):
     calls = [item for item in response.output if item.type == "function_call"]
     return [
         {
             "type": "function_call_output",
             "call_id": call.call_id,
-            "output": price(**json.loads(call.arguments)),
+            "output": price_in(task)(**json.loads(call.arguments)),
         }
         for call in calls
     ]
@@ -51,7 +53,7 @@ def outputs_for(response):
 def responses_chained(question, task):
     """The last request is the same whatever was said before, but for the id that it points at."""
     response = respond(task, input=question)
-    while outputs := outputs_for(response):
+    while outputs := outputs_for(response, task):
         response = respond(task, input=outputs, previous_response_id=response.id)
     return respond(task, input="Once more.", previous_response_id=response.id).output_text
 
@@ -60,13 +62,13 @@ def responses_by_hand(question, task):
     items = [{"role": "user", "content": question}]
     while True:
         response = respond(task, input=items, store=task.get("store", False))
-        if not (outputs := outputs_for(response)):
+        if not (outputs := outputs_for(response, task)):
             return response.output[1].content[0].text
         references = [{"type": "item_reference", "id": item.id} for item in response.output]
         items += [*(references if task.get("references") else response.output), *outputs]
 
 
-def chat_loop(question, complete):
+def chat_loop(question, task, complete):
     messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": question}]
     while True:
         message = complete(messages=messages, tools=[{"type": "function", "function": FUNCTION}])
@@ -74,7 +76,7 @@ def chat_loop(question, complete):
             return message.content
         messages.append(message.model_dump(exclude_none=True))
         for call in message.tool_calls:
-            result = price(**json.loads(call.function.arguments))
+            result = price_in(task)(**json.loads(call.function.arguments))
             messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
 
 
@@ -95,7 +97,7 @@ def azure(question, task):
             state.handle_chunk(chunk)
         return state.get_final_completion().choices[0].message
 
-    return chat_loop(question, complete)
+    return chat_loop(question, task, complete)
 
 
 def claude(question, task):
@@ -120,7 +122,11 @@ def claude(question, task):
         if reply.stop_reason != "tool_use":
             return reply.content[1].text
         results = [
-            {"type": "tool_result", "tool_use_id": block.id, "content": price(**block.input)}
+            {
+                "type": "tool_result",
+                "tool_use_id": block.id,
+                "content": price_in(task)(**block.input),
+            }
             for block in reply.content
             if block.type == "tool_use"
         ]
@@ -137,7 +143,7 @@ def genai_client():
 
 
 def gemini_chat(chats, task):
-    config = {"system_instruction": SYSTEM, "tools": [price]}
+    config = {"system_instruction": SYSTEM, "tools": [price_in(task)]}
     return chats.create(model=task.get("model", "gemini-3-flash-preview"), config=config)
 
 
@@ -190,6 +196,7 @@ def chat_model(task):
 async def on_langchain(question, task):
     from langchain.agents import create_agent
 
+    price = logged_price(task) if "log" in task else catalogue.price
     agent = create_agent(chat_model(task), [price], system_prompt=SYSTEM, name="assistant")
     return (await agent.ainvoke({"messages": question}))["messages"][-1].text
 
@@ -210,10 +217,28 @@ def on_litellm(question, task):
     def complete(**request):
         reply = (
             runner.run(ask(request))
-            if task.get("async")
+            if task.get("in_loop")
             else litellm.completion(**request, **settings)
         )
         return (litellm.stream_chunk_builder(list(reply)) if streams else reply).choices[0].message
 
     with asyncio.Runner() as runner:
-        return chat_loop(question, complete)
+        return chat_loop(question, task, complete)
+
+
+def variant(program, **fields):
+    return lambda question, task: program(question, task | fields)
+
+
+responses_streamed = variant(responses_chained, stream=True)
+responses_by_reference = variant(responses_by_hand, model="o3", store=True, references=True)
+azure_streamed = variant(azure, stream=True)
+claude_streamed = variant(claude, stream=True)
+gemini_streamed = variant(gemini_async, stream=True)
+langchain_responses = variant(on_langchain, model="gpt-5", stream=True)
+langchain_chained = variant(on_langchain, model="gpt-5", chained=True)
+langchain_claude = variant(on_langchain, model="claude-sonnet-4-6", stream=True)
+langchain_gemini = variant(on_langchain, model="gemini-3-flash-preview")
+litellm_openai = variant(on_litellm, model="openai/gpt-4o", in_loop=True)
+litellm_claude = variant(on_litellm, model="anthropic/claude-sonnet-4-6", stream=True)
+litellm_gemini = variant(on_litellm, model="gemini/gemini-3-flash-preview", in_loop=True, stream=True)
