@@ -17,7 +17,7 @@ from misstep.taxonomy import Mode
 
 def obstacle(lab: Lab, seed_id: str, tape: Tape, step: Step) -> str | None:
     """Why a step cannot be injected, if it cannot."""
-    if step.agent in lab.settings.not_agents:
+    if step.agent in tape.not_agents(lab.settings.not_agents):
         return f"{step.agent} is not an agent (see --not-agents)"
     for tool in tape.enclosing(step):
         if tool.kind == "tool" and not lab.gate.allows(tool.name):

@@ -241,4 +241,6 @@ langchain_claude = variant(on_langchain, model="claude-sonnet-4-6", stream=True)
 langchain_gemini = variant(on_langchain, model="gemini-3-flash-preview")
 litellm_openai = variant(on_litellm, model="openai/gpt-4o", in_loop=True)
 litellm_claude = variant(on_litellm, model="anthropic/claude-sonnet-4-6", stream=True)
-litellm_gemini = variant(on_litellm, model="gemini/gemini-3-flash-preview", in_loop=True, stream=True)
+litellm_gemini = variant(
+    on_litellm, model="gemini/gemini-3-flash-preview", in_loop=True, stream=True
+)
