@@ -9,6 +9,7 @@ from misstep.data.records import parse_or_keep
 from misstep.frameworks.payloads import image_text, plain_json, value_of
 from misstep.replay import scope
 from misstep.replay.hooks import hook, hook_subclasses
+from misstep.replay.outside import refuse_browser
 from misstep.replay.tool_use import CODE_EXECUTOR
 from misstep.replay.tools import (
     Observation,
@@ -39,6 +40,11 @@ def install() -> None:
     )
     hook("autogen_agentchat.tools._task_runner_tool", "TaskRunnerTool.__init__", _made_control)
     hook("autogen_agentchat.agents._assistant_agent", "AssistantAgent.__init__", _made_assistant)
+    hook("autogen_ext.agents.web_surfer", "MultimodalWebSurfer.__init__", _made_surfer)
+
+
+def _made_surfer(*_: Any) -> None:
+    raise refuse_browser("MultimodalWebSurfer")
 
 
 def _as_agent(name: str) -> scope.Scope:

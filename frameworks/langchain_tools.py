@@ -69,12 +69,39 @@ def _handle_error(wrapped: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
 
 def _run(wrapped: Any, tool: Any, args: Any, kwargs: Any) -> Any:
     use = _use(tool, args, kwargs)
-    return run_tool(use, lambda: wrapped(*args, **kwargs), _results(use))
+
+    def execute() -> Any:
+        try:
+            return wrapped(*args, **kwargs)
+        except _pauses() as pause:
+            return pause
+
+    return _unless_paused(run_tool(use, execute, _results(use)))
 
 
 async def _arun(wrapped: Any, tool: Any, args: Any, kwargs: Any) -> Any:
     use = _use(tool, args, kwargs)
-    return await arun_tool(use, lambda: wrapped(*args, **kwargs), _results(use))
+
+    async def execute() -> Any:
+        try:
+            return await wrapped(*args, **kwargs)
+        except _pauses() as pause:
+            return pause
+
+    return _unless_paused(await arun_tool(use, execute, _results(use)))
+
+
+def _pauses() -> type[Exception]:
+    """An `interrupt()` in a tool is no error. It goes onto the tape as a result."""
+    from langgraph.errors import GraphInterrupt
+
+    return GraphInterrupt
+
+
+def _unless_paused(result: Any) -> Any:
+    if isinstance(result, _pauses()):
+        raise result
+    return result
 
 
 def _use(tool: Any, args: Any, kwargs: Any) -> ToolUse:
@@ -86,12 +113,18 @@ def _use(tool: Any, args: Any, kwargs: Any) -> ToolUse:
 
 def _results(use: ToolUse) -> Results[Any]:
     from langchain_core.messages import ToolMessage
+    from langgraph.types import interrupt
 
     def observe(result: Any) -> Observation:
         if isinstance(result, ToolMessage):
             fields = plain_json({name: getattr(result, name) for name in _MESSAGE_FIELDS})
             payload = fields and {"message": fields}
             return Observation(result.text, result.status == "error", payload, links=_links(result))
+        if isinstance(result, _pauses()):
+            asked = [each.value for each in result.args[0]]
+            whole = plain_json(asked[0]) if len(asked) == 1 else None
+            text = f"Paused to ask: {'; '.join(map(str, asked))}"
+            return Observation(text, payload=whole and {"pause": whole})
         if type(result).__name__ == "Command":
             update = result.update if isinstance(result.update, dict) else {}
             messages = [m for m in update.get("messages", ()) if isinstance(m, ToolMessage)]
@@ -101,6 +134,9 @@ def _results(use: ToolUse) -> Results[Any]:
         return Observation(image_text(whole) or str(result), payload=whole)
 
     def rebuild(payload: Any) -> Any:
+        # The answers to the tool's earlier questions come back first, and then it raises.
+        while "pause" in payload:
+            interrupt(value_of(payload["pause"]))
         if "message" in payload:
             fields = value_of(payload["message"])
             return ToolMessage(**{**fields, "tool_call_id": use.call_id or fields["tool_call_id"]})

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from misstep.frameworks import langchain_tools
+from misstep.frameworks import checkpoints, langchain_tools
+from misstep.frameworks.langgraph_programs import as_program
 from misstep.replay import scope
+from misstep.replay.functions import RUNNERS
 from misstep.replay.hooks import hook
 
 _UNNAMED_GRAPH = "LangGraph"
@@ -29,7 +31,11 @@ def install() -> None:
     hook("langgraph.pregel._retry", "arun_with_retry", _arun_task)
     hook("langgraph.graph._branch", "BranchSpec._route", _route)
     hook("langgraph.graph._branch", "BranchSpec._aroute", _aroute)
+    # Replays and wrong actions do not belong among the user's traces.
+    hook("langsmith.utils", "tracing_is_enabled", lambda *_: False)
     langchain_tools.install()
+    checkpoints.install()
+    RUNNERS.append(as_program)
 
 
 def _is_part(node: str) -> bool:

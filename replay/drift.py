@@ -50,8 +50,8 @@ def _cause(removed: str, added: str) -> str:
         return "a uuid or another random id. Keep it out of the prompt, or derive it from the task"
     before, now = (text[max(0, at - 20) : at + 20] for text in (removed, added))
     if _TIME.search(before) and _TIME.search(now):
-        return "a timestamp. Keep the clock out of the prompt, or pass a fixed time with the task"
-    return f"{KEPT_STATE}; or else a random choice"
+        return "a timestamp that is not plainly the present. Pass a fixed time with the task"
+    return f"{KEPT_STATE}; or else a random choice, or live data that no tool fetched"
 
 
 def _lines(value: Any, label: str = "") -> Iterator[str]:

@@ -4,8 +4,9 @@ import hashlib
 import importlib
 import importlib.util
 import inspect
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -18,8 +19,14 @@ import cloudpickle
 from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
 from misstep.data.settings import Source
+from misstep.replay.projects import Project
 
 UserFunction = Callable[..., Any]
+Runner = Callable[[object], UserFunction | None]
+"""Makes a program of a framework's own object, such as a graph. Gives None for all else."""
+
+RUNNERS: list[Runner] = []
+_IN_PROJECT = re.compile(r"(.+\.json)(?::(.+))?")
 
 
 @dataclass(frozen=True)
@@ -27,31 +34,45 @@ class Function:
     source: Source
     pickled: bytes | None = None
 
-    def load(self) -> UserFunction:
-        if self.pickled:
-            function: UserFunction = cloudpickle.loads(self.pickled)
-            return function
-        place, _, name = self.source.name.rpartition(":")
-        module = (
-            _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
-        )
-        found = getattr(module, name, None)
-        if found is not None and not callable(found):
+    def load(self, runners: Iterable[Runner] = ()) -> UserFunction:
+        found = cloudpickle.loads(self.pickled) if self.pickled else _find(self.source.name)
+        function = next(filter(None, (runner(found) for runner in runners)), found)
+        if not callable(function):
             raise MisstepError(
-                f"{name} is a {type(found).__name__}, not a function. Write a function that takes "
-                "the question, runs it and returns the answer, and name that."
+                f"{self.source.name.rpartition(':')[2]} is a {type(found).__name__}, not a "
+                "function. Write a function that takes the question, runs it and returns the "
+                "answer, and name that."
             )
-        if found is None:
-            own = inspect.getmembers(module, inspect.isfunction)
-            names = ", ".join(n for n, f in own if f.__module__ == module.__name__) or "none"
-            raise MisstepError(f"{place} has no function {name!r}. Its functions: {names}.")
-        return found  # type: ignore[no-any-return]
+        return function  # type: ignore[no-any-return]
+
+
+def _find(target: str) -> Any:
+    if in_project := _IN_PROJECT.fullmatch(target):
+        project = Project(Path(in_project[1]))
+        project.enter()
+        return _find(project.target(in_project[2]))
+    place, _, name = target.rpartition(":")
+    is_file = place.endswith(".py")
+    module = _import_file(Path(place).resolve()) if is_file else importlib.import_module(place)
+    if (found := getattr(module, name, None)) is None:
+        own = inspect.getmembers(module, inspect.isfunction)
+        names = ", ".join(n for n, f in own if f.__module__ == module.__name__) or "none"
+        raise MisstepError(f"{place} has no function {name!r}. Its functions: {names}.")
+    return found
 
 
 def locate(target: str | UserFunction, role: str) -> Function:
-    """Take `FILE.py:FUNCTION`, `package.module:FUNCTION` or a function, without running any."""
+    """Take `FILE.py:FUNCTION`, `package.module:FUNCTION`, `langgraph.json:NAME` or a function.
+
+    None of them is run.
+    """
     if not isinstance(target, str):
         return _from_object(target, role)
+    if role == "program" and (in_project := _IN_PROJECT.fullmatch(target)):
+        project = Project(Path(in_project[1]).expanduser().resolve())
+        graph = project.choose(in_project[2])
+        fingerprint = locate(project.target(graph), role).source.fingerprint
+        return Function(Source(name=f"{project.file}:{graph}", fingerprint=fingerprint))
     place, _, name = target.rpartition(":")
     is_module = all(part.isidentifier() for part in place.split("."))
     if not name.isidentifier() or not (place.endswith(".py") or is_module):
@@ -112,11 +133,15 @@ def _name(function: UserFunction) -> str:
 
 @cache
 def _import_file(path: Path) -> ModuleType:
+    # A folder with no __init__.py is a package too, if the file imports from it as one.
+    depth = max(map(len, re.findall(rb"(?m)^\s*from\s+(\.+)", path.read_bytes())), default=0)
     root, parts = path.parent, [path.stem]
-    while (root / "__init__.py").exists():
+    while (root / "__init__.py").exists() or len(parts) <= depth:
         root, parts = root.parent, [root.name, *parts]
-    sys.path[:0] = [str(path.parent), str(root)]
-    name = ".".join(parts)
+    sys.path[:0] = [str(root), str(path.parent)]
+    name = ".".join(parts).removesuffix(".__init__")
+    if len(parts) > 1 and _package_is(parts[0], root):
+        return importlib.import_module(name)
     if taken := sys.modules.get(name):
         if getattr(taken, "__file__", None) == str(path):
             return taken
@@ -126,3 +151,9 @@ def _import_file(path: Path) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def _package_is(name: str, root: Path) -> bool:
+    """Whether importing this name gives the folder of that name in `root`."""
+    spec = None if "." in name else importlib.util.find_spec(name)
+    return bool(spec and str(root / name) in (spec.submodule_search_locations or ()))

@@ -114,6 +114,8 @@ class ToolDesk:
         steps = self._run.steps
         agent, inner = scope.agent or use.name, f"{scope.branch}/{use.name}"
         step = scope.tool.step if scope.tool else (len(steps) - 1 if steps else None)
+        if use.follows_reply:
+            step = next((s.index for s in reversed(steps) if s.branch == scope.branch), step)
         if asked := self._claim_call(use):
             step, agent, inner = asked[0], steps[asked[0]].agent, f"{inner}#{asked[1]}"
         arguments = json.dumps(use.arguments, ensure_ascii=False, default=repr)

@@ -19,12 +19,12 @@ from misstep.data.errors import MisstepError
 from misstep.data.secrets import Secrets
 from misstep.models.passthrough import Passthrough
 from misstep.models.replies import Reply
-from misstep.replay import intercept, lanes, scope, volatile
+from misstep.replay import intercept, lanes, outside, scope, volatile
 from misstep.replay.adapters import install_adapters
 from misstep.replay.channel import Channel
 from misstep.replay.environment import takes_state
 from misstep.replay.execute import Grade, execute
-from misstep.replay.functions import require_parameters
+from misstep.replay.functions import RUNNERS, require_parameters
 from misstep.replay.jobs import Borrowed, Job, LiveCall, Loan, Setup
 from misstep.replay.keyless import lend_key
 from misstep.replay.program import Program
@@ -107,7 +107,7 @@ def _load(setup: Setup, loop: asyncio.AbstractEventLoop) -> _Loaded:
         lend_key()
     loading = "program"
     try:
-        program = Program(setup.program.load(), loop)
+        program = Program(setup.program.load(RUNNERS), loop)
         loading = "grader"
         with scope.using(scope.Scope(free=True)):
             grader = setup.grader if isinstance(setup.grader, str) else setup.grader.load()
@@ -134,6 +134,7 @@ def main() -> None:
 
     setup, loaded = engine.to_load.get()
     lanes.install()
+    outside.install()
     volatile.watch_uuids()
     loop = asyncio.new_event_loop()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
