@@ -138,9 +138,12 @@ def _import_file(path: Path) -> ModuleType:
     root, parts = path.parent, [path.stem]
     while (root / "__init__.py").exists() or len(parts) <= depth:
         root, parts = root.parent, [root.name, *parts]
-    sys.path[:0] = [str(root), str(path.parent)]
+    sys.path.insert(0, str(root))
     name = ".".join(parts).removesuffix(".__init__")
-    if len(parts) > 1 and _package_is(parts[0], root):
+    is_importable = len(parts) > 1 and _package_is(parts[0], root)
+    # Last, since one of the package's modules may have a name that something else has.
+    sys.path.append(str(path.parent))
+    if is_importable:
         return importlib.import_module(name)
     if taken := sys.modules.get(name):
         if getattr(taken, "__file__", None) == str(path):

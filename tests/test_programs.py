@@ -12,10 +12,12 @@ from shapes import PROGRAMS
 from simulated_model import completion, error, tool_call
 
 from misstep import MisstepError
+from misstep.data.records import Action
 from misstep.injector import seeding
 from misstep.injector.candidates import Candidates
 from misstep.injector.writers.by_rule import RuleWriter
 from misstep.replay.functions import locate
+from misstep.replay.jobs import Swap
 
 WRONG = "7 times 13 is 81."
 DAYS = 3 * 86400 + 4000
@@ -45,9 +47,11 @@ def test_equal_prompts_side_by_side_replay_and_the_swapped_one_keeps_its_place(b
         if tape.steps[0].action.text in text
     )
     for step in tape.steps[:3]:
-        fork = bench.fork(seed, step.index, WRONG)
-        assert fork.outcome == "kept", fork.detail
-        assert bench.tape(fork).steps[step.index].origin == "injected"
+        swap = Swap(step.index, Action(text=WRONG))
+        job = bench.lab.job(seed, purpose=str(step.index), tape=tape, swap=swap)
+        fork = bench.wait(bench.lab.run(job))
+        assert (fork.halt, fork.right) == (None, False)
+        assert fork.tape.steps[step.index].origin == "injected"
         swapped = votes.replace(step.action.text, WRONG)
         assert swapped in [request["messages"][-1]["content"] for request in bench.model.requests]
 
@@ -118,7 +122,7 @@ def test_the_programs_own_retries_replay_and_hide_no_outage(bench):
 
 
 def test_a_program_may_print_anything(bench):
-    assert bench.fork(bench.seed("everyday:on_console"), 2, WRONG).outcome == "kept"
+    assert bench.fork(bench.seed("everyday:on_console"), 1, WRONG).outcome == "kept"
 
 
 def test_a_fork_that_fails_for_want_of_a_keyboard_is_no_label(bench):
@@ -165,7 +169,7 @@ def test_an_interrupt_that_the_program_resumes_is_replayed(bench, where, gate):
 def test_a_simulated_user_is_replayed_and_never_injected(bench):
     seed = bench.seed("everyday:with_customer")
     assert speakers(bench.tape(seed)) == ["user", "assistant", "assistant", "user", "assistant"]
-    modes = list(bench.lab.settings.taxonomy.modes)
+    modes = [mode.code for mode in bench.lab.settings.taxonomy.modes]
     planned = {plan.step for plan in Candidates(RuleWriter(bench.lab), modes).of(seed.id)}
     assert planned and not planned & {0, 3}
     assert bench.fork(seed, 4, WRONG).outcome == "kept"
