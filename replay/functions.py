@@ -141,8 +141,10 @@ def _import_file(path: Path) -> ModuleType:
     sys.path.insert(0, str(root))
     name = ".".join(parts).removesuffix(".__init__")
     is_importable = len(parts) > 1 and _package_is(parts[0], root)
-    # Last, since one of the package's modules may have a name that something else has.
-    sys.path.append(str(path.parent))
+    if is_importable and not (root / parts[0] / "__init__.py").exists():
+        # Now, or one of its modules that has the same name would hide it.
+        importlib.import_module(parts[0])
+    sys.path.insert(1, str(path.parent))
     if is_importable:
         return importlib.import_module(name)
     if taken := sys.modules.get(name):
