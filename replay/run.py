@@ -132,7 +132,7 @@ class Run:
         with suppress(TwoDates):
             answer = self.volatile.with_seeds_clock(answer, self._said())
         is_dated = self.seed.clock or not self.job.tape
-        clock = (*self.seed.clock, *self.volatile.periods()) if is_dated else ()
+        clock = (*self.seed.clock, *self.volatile.end()) if is_dated else ()
         waits = tuple(sorted(self.waits))
         return tape.model_copy(update={"answer": answer, "clock": clock, "waits": waits})
 

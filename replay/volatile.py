@@ -34,7 +34,9 @@ _LEAD_IN = 12
 _TIMESTAMP = "a timestamp"
 
 _minted_on_import: deque[str] = deque(maxlen=1000)
-_import_period = [time.time(), time.time()]
+_STARTED = time.time()
+_early: dict[str, clock.Period] = {}
+"""The import and the first run, in which a program builds the prompts that it then keeps."""
 
 
 class TwoDates(Exception):
@@ -54,7 +56,7 @@ def watch_uuids() -> None:
 
 
 def imports_ended() -> None:
-    _import_period[1] = time.time()
+    _early["import"] = _STARTED, time.time()
 
 
 class Volatile:
@@ -71,7 +73,12 @@ class Volatile:
 
     def periods(self) -> tuple[clock.Period, ...]:
         """When this run can have read the clock."""
-        return (_import_period[0], _import_period[1]), (self._began, time.time())
+        return *_early.values(), (self._began, time.time())
+
+    def end(self) -> tuple[clock.Period, ...]:
+        periods = self.periods()
+        _early.setdefault("first run", periods[-1])
+        return periods
 
     @property
     def is_translating(self) -> bool:
@@ -131,14 +138,16 @@ class Volatile:
         if not zones or any(clock.readings(new, self._seed.clock, zone) for zone in zones):
             return new
         known = self._seeds_readings.get((lead_in, new))
-        here = self._seeds_spans.get(lead_in, {})
+        here = self._seeds_spans.get(lead_in, set())
         if new in here and not known:
             return new
 
         def fits(old: str) -> bool:
             return any(self._same_reading(old, new, zone) for zone in zones)
 
-        old = known or next(filter(fits, reversed(here)), None)
+        fitting = sorted(filter(fits, here))
+        unused = [old for old in fitting if old not in self._seeds_readings.values()]
+        old = known or next(iter(unused or reversed(fitting)), None)
         if old and new not in said:
             self._seeds_readings[lead_in, new] = old
             self.waived.add(_TIMESTAMP)
@@ -166,15 +175,15 @@ class Volatile:
         return not any(old in step.action.render() for step in self._seed.steps)
 
     @cached_property
-    def _seeds_spans(self) -> dict[str, dict[str, None]]:
+    def _seeds_spans(self) -> dict[str, set[str]]:
         """By the words before them."""
-        spans: dict[str, dict[str, None]] = {}
+        spans: dict[str, set[str]] = {}
         stored = [json.loads(text) for text in self._seed.blobs.values()]
         tools = [[tool.arguments, tool.output, tool.payload] for tool in self._seed.tools]
         for text in _texts([stored, tools, self._seed.answer]):
             pieces = _split(text)
             for before, span in zip(pieces[::2], pieces[1::2], strict=False):
-                spans.setdefault(_lead_in(before), {})[span] = None
+                spans.setdefault(_lead_in(before), set()).add(span)
         return spans
 
     @cached_property
