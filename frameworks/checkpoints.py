@@ -25,7 +25,7 @@ _copies: WeakKeyDictionary[object, dict[object, "_Copy"]] = WeakKeyDictionary()
 
 def install() -> None:
     wrappers = {"list": _call, "alist": _alist}
-    wrappers |= {name: _call for name in _METHODS} | {f"a{name}": _acall for name in _METHODS}
+    wrappers |= dict.fromkeys(_METHODS, _call) | {f"a{name}": _acall for name in _METHODS}
     hook_subclasses("langgraph.checkpoint.base", "BaseCheckpointSaver", wrappers)
 
 

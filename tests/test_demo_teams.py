@@ -12,8 +12,8 @@ from aiohttp import web
 
 from misstep.data.errors import MisstepError
 from misstep.models.local.pool import LocalModel
-from misstep.teams.demo_tasks import demo_tasks
 from misstep.teams.demo_shop import PRICES, STOCK
+from misstep.teams.demo_tasks import demo_tasks
 
 ORDER = "How much are 6 caps?"
 DELIVERY = "Add 3 to the belt stock. How many in stock?"

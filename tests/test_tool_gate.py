@@ -208,11 +208,11 @@ def test_a_withheld_check_is_not_said_to_pass_what_it_never_saw(bench):
 @pytest.mark.parametrize(
     ("gate", "random_keys", "outcome"),
     [
-            (ALL, False, "recovered"),
-            (("read",), False, "set_aside"),
-            (ALL, "uuid", "recovered"),
-            (ALL, "token", "control_failed"),
-        ],
+        (ALL, False, "recovered"),
+        (("read",), False, "set_aside"),
+        (ALL, "uuid", "recovered"),
+        (ALL, "token", "control_failed"),
+    ],
 )
 def test_a_recovery_that_the_replay_itself_spoils_is_no_label(bench, gate, random_keys, outcome):
     def act(seen):
