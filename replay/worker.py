@@ -22,6 +22,7 @@ from misstep.models.replies import Reply
 from misstep.replay import intercept, lanes, outside, scope, volatile
 from misstep.replay.adapters import install_adapters
 from misstep.replay.channel import Channel
+from misstep.replay.embeddings import Embedding, Embeddings
 from misstep.replay.environment import takes_state
 from misstep.replay.execute import Grade, execute
 from misstep.replay.functions import RUNNERS, require_parameters
@@ -43,20 +44,21 @@ class Engine:
     def __init__(self) -> None:
         self.to_load: queue.Queue[tuple[Setup, Future[_Loaded]]] = queue.Queue()
         self._channel = Channel(self._handle)
+        self._embeddings = Embeddings(self._channel.call)
         self._tickets = itertools.count()
         self._outgoing: dict[int, tuple[Run, ModelCall]] = {}
 
     async def serve(self, sock: socket.socket) -> None:
         try:
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-            intercept.install(Passthrough())
+            intercept.install(Passthrough(), self._embeddings)
             await self._channel.connect(sock)
             await self._channel.listening
         finally:
             # The parent is gone. Take along whatever the program started.
             os.killpg(0, signal.SIGKILL)
 
-    async def _handle(self, message: Setup | Job | Borrowed | int) -> object:
+    async def _handle(self, message: Setup | Job | Embedding | Borrowed | int) -> object:
         if isinstance(message, Setup):
             self._rerouted = message.rerouted
             loaded: Future[_Loaded] = Future()
@@ -65,6 +67,8 @@ class Engine:
             return None
         if isinstance(message, Job):
             return await execute(message, self._program, self._grade, self)
+        if isinstance(message, Embedding):
+            return await self._embeddings.send(message)
         return await self._send(message)
 
     async def ask_live(self, run: Run, call: ModelCall, key: str) -> Reply:

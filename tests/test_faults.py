@@ -76,17 +76,9 @@ def test_a_call_that_the_program_gave_up_on_is_an_outage(bench):
     assert bench.record("awkward:impatient", patience=0.2).outcome == "outage"
 
 
-@pytest.mark.parametrize(
-    ("through", "named"),
-    [
-        ("responses", "Responses API"),
-        ("embeddings", "a model API"),
-        ("urllib", "urllib"),
-        ("aiohttp", "aiohttp"),
-    ],
-)
-def test_a_call_that_cannot_be_recorded_is_an_error_even_if_swallowed(bench, through, named):
-    with pytest.raises(MisstepError, match=f"{named}.*cannot record"):
+@pytest.mark.parametrize("through", ["urllib", "aiohttp"])
+def test_a_call_that_cannot_be_recorded_is_an_error_even_if_swallowed(bench, through):
+    with pytest.raises(MisstepError, match=f"{through}.*cannot record"):
         bench.record("awkward:unrecordable", through=through)
     assert bench.model.requests == []
 

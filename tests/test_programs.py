@@ -185,7 +185,9 @@ def test_a_tool_may_summarise_a_page_that_changes(bench, tmp_path, parts):
     page.write_text("New! One pear costs 13 cents.\n" * parts)
     fork = bench.fork(seed, 3, WRONG)
     assert fork.outcome == "kept", fork.detail
-    assert [s.request for s in bench.tape(fork).steps] == [s.request for s in bench.tape(seed).steps]
+    assert [s.request for s in bench.tape(fork).steps] == [
+        s.request for s in bench.tape(seed).steps
+    ]
 
 
 def test_a_failure_that_the_new_page_explains_is_no_label(bench, tmp_path):

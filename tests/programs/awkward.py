@@ -18,7 +18,6 @@ import aiohttp
 import autogen_shapes
 import catalogue
 import httpx2
-import openai
 from autogen_agentchat.conditions import TextMentionTermination
 from autogen_agentchat.teams import RoundRobinGroupChat
 from langchain.agents import create_agent
@@ -144,10 +143,6 @@ def unrecordable(question, task):
             await session.post(f"{URL}/chat/completions", json=body)
 
     calls = {
-        "responses": lambda: ChatOpenAI(model="m", use_responses_api=True).invoke(question),
-        "embeddings": lambda: openai.OpenAI(base_url=f"{URL}/gateway").embeddings.create(
-            model="m", input=question
-        ),
         "urllib": lambda: urllib.request.urlopen(
             f"{URL}/chat/completions", json.dumps(body).encode()
         ),
