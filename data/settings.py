@@ -61,6 +61,8 @@ class Settings(Record):
     not_agents: tuple[str, ...] = ("user",)
     grader_fields: tuple[str, ...] = ()
     isolation: Isolation = Isolation.SIDE_BY_SIDE
+    environment_tried: bool = False
+    """Until a seed has shown whether the environment keeps runs apart, they go one at a time."""
     hash_seed: int = 0
     protocol: Protocol = "certified"
     injector: Source | None = None

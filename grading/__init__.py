@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task
 from misstep.data.transcript import Transcript
-from misstep.grading import choice, custom, match
+from misstep.grading import choice, custom, match, state, unit_tests
 from misstep.grading.verdicts import Ungraded
+from misstep.replay.environment import Environment
 
 __all__ = ["BUILT_IN", "Ungraded", "assess", "check_tasks", "grade"]
 
@@ -14,7 +15,8 @@ _GRADERS: dict[str, Callable[[str, str, str], bool | None]] = {
     "match": match.grade,
     "choice": choice.grade,
 }
-BUILT_IN: tuple[str, ...] = tuple(_GRADERS)
+BUILT_IN: tuple[str, ...] = (*_GRADERS, "tests", "judge", "state")
+"""The judge is no function of one run: see `injector/judging.py`."""
 
 
 def grade(
@@ -25,13 +27,21 @@ def grade(
 
 
 def assess(
-    grader: str | Callable[..., object], task: Task, result: object, transcript: Transcript
+    grader: str | Callable[..., object],
+    task: Task,
+    result: object,
+    transcript: Transcript,
+    environment: Environment | None = None,
 ) -> tuple[bool, str]:
-    """The verdict, and whatever a user's grader said of how the answer is wrong."""
+    """The verdict, and whatever the grader says of how the run is wrong."""
     if callable(grader):
-        return custom.grade(grader, task, result, transcript)
+        return custom.grade(grader, task, result, transcript, environment)
     if problem := _problem(grader, task):
         raise Ungraded(f"task {task.id} {problem}")
+    if grader == "tests":
+        return unit_tests.grade(task, transcript.answer or "")
+    if grader == "state":
+        return state.grade(task, environment.snapshot() if environment else None)
     reference = task.answer or ""
     # Against the letter B, "Paris" may be right, and only the options can say.
     if reference.strip(" ().").upper() in choice.list_options(task.question):
@@ -58,10 +68,16 @@ def check_tasks(grader: str | Callable[..., object], tasks: Iterable[Task]) -> N
 
 
 def _problem(grader: str, task: Task) -> str | None:
-    if grader not in _GRADERS:
+    if grader not in BUILT_IN:
         raise MisstepError(
             f"There is no grader named {grader!r}. Use {', '.join(BUILT_IN)} or FILE.py:FUNCTION."
         )
+    if grader == "tests":
+        return unit_tests.problem(task)
+    if grader == "state":
+        return state.problem(task)
+    if grader == "judge":
+        return None
     if not match.read_reference(task.answer or ""):
         others = f" (its other keys are {', '.join(task.fields)})" if task.fields else ""
         return f'has no "answer"{others}'

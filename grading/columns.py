@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from misstep.data.records import Task
 
 EXPECTED_STATE = "expected_state"
+RUBRIC = "rubric"
 
 
 def is_humaneval(task: Task) -> bool:
@@ -17,7 +18,9 @@ def is_mbpp(task: Task) -> bool:
 
 def private_fields(task: Task) -> tuple[str, ...]:
     """MBPP's asserts are not among them, since nothing else names the function to write."""
-    solutions = ("test", "canonical_solution") * is_humaneval(task) + ("code",) * is_mbpp(task)
+    solutions = ("test", "canonical_solution") * is_humaneval(task) + ("test", "code") * is_mbpp(
+        task
+    )
     return (EXPECTED_STATE, *solutions)
 
 

@@ -1,36 +1,33 @@
-"""Call the user's own `grade(task, result, transcript)`."""
+"""Call the user's own `grade(task, result, transcript)`, or `grade(..., state)`."""
 
 import asyncio
 import inspect
-import json
 import reprlib
 import traceback
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
+from misstep.data.fields import Fields, plain_task
 from misstep.data.records import Task
 from misstep.data.transcript import Transcript, Turn
 from misstep.grading.verdicts import Ungraded
-
-
-class Fields(dict[str, object]):
-    """A dict whose keys are also attributes, since graders are written both ways."""
-
-    def __getattr__(self, name: str) -> object:
-        if name not in self:
-            raise AttributeError(f"there is no {name!r}, only {', '.join(self)}")
-        return self[name]
+from misstep.replay.environment import Environment, takes_state
 
 
 def grade(
-    grader: Callable[..., object], task: Task, result: object, transcript: Transcript
+    grader: Callable[..., object],
+    task: Task,
+    result: object,
+    transcript: Transcript,
+    environment: Environment | None,
 ) -> tuple[bool, str]:
-    # Copies, so that a grader that changes its arguments cannot affect a later run.
-    plain_task = Fields(
-        json.loads(json.dumps(task.fields)), id=task.id, question=task.question, answer=task.answer
-    )
+    arguments = [plain_task(task), result, [_plain_step(turn) for turn in transcript.steps]]
     try:
-        verdict = grader(plain_task, result, [_plain_step(turn) for turn in transcript.steps])
+        if takes_state(grader):
+            arguments.append(environment.state() if environment else None)
+        call = partial(grader, *arguments)
+        verdict = environment.call(call) if environment else call()
         if inspect.isawaitable(verdict):
             verdict = asyncio.run(_wait_for(verdict))
     except KeyboardInterrupt:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
 from typing import Any
 
 from misstep.data.attempts import Attempt, Outcome
@@ -12,7 +13,9 @@ from misstep.data.errors import MisstepError
 from misstep.data.settings import Gate, Isolation
 from misstep.data.store import Store
 from misstep.data.tape import Tape
+from misstep.data.task_columns import kept_from_program
 from misstep.grading.columns import private_fields
+from misstep.injector.judging import Judge
 from misstep.injector.ledger import Ledger
 from misstep.injector.options import Choices, Options
 from misstep.models.live import LiveCalls
@@ -21,6 +24,7 @@ from misstep.replay.broker import Broker
 from misstep.replay.functions import locate
 from misstep.replay.jobs import RUN_SECONDS, Job, Result, Setup
 from misstep.replay.process import Process
+from misstep.replay.separation import isolation_allowed
 from misstep.replay.sharing import isolation_needed
 from misstep.replay.workers import Workers
 
@@ -30,6 +34,7 @@ _OUTAGES_IN_A_ROW = 12
 # A probe waits for all runs to end, and a tool that reads a clock raises suspicion without end.
 _SUSPICIONS_PROBED = (1, 2, 4, 32)
 _SEEDS_IN_A_PROBE = 2
+_SEEDS_TO_TRY_AN_ENVIRONMENT = 20
 
 
 class Lab:
@@ -41,6 +46,7 @@ class Lab:
         broker: Broker,
         width: int,
         timeout: float,
+        judge: Judge | None = None,
     ) -> None:
         self.store = store
         self.settings = choices.settings
@@ -55,6 +61,9 @@ class Lab:
         self.fussy: dict[tuple[str, str], bool] = {}
         """By model and kind of the writer's request: whether it takes only the plain form."""
         self._timeout = timeout
+        self._environment = choices.environment
+        self._judge = judge
+        self._trials = 0
         self._outages = 0
         self._suspicions = 0
         self._probing = asyncio.Lock()
@@ -75,18 +84,24 @@ class Lab:
             media=self.store.folder.resolve() / "media",
             gate=self.gate,
             control=self.ledger.control,
-            hidden_fields=(*self.settings.grader_fields, *private_fields(task)),
+            hidden_fields=kept_from_program(
+                task, (*self.settings.grader_fields, *private_fields(task))
+            ),
+            environment=self._environment,
             timeout=self._timeout,
             **details,
         )
 
     async def run(self, job: Job, *, alone: bool = False) -> Result:
+        judge = self._judge if job.grade else None
+        if judge:
+            job = replace(job, grade=False, snapshot=True)
         result = await self.workers.run(job, alone=alone)
         self.waived |= result.waived
         self.unsteady_tools.update(name for name, _ in result.changed_tools)
         if result.halt and result.halt.fatal:
             raise MisstepError(result.halt.detail)
-        return result
+        return await judge.grade(job, result) if judge and not result.halt else result
 
     def count_outage(self, attempt: Attempt) -> None:
         """Stop the command once nothing gets through."""
@@ -105,6 +120,22 @@ class Lab:
                 if self._suspicions in _SUSPICIONS_PROBED:
                     await self.probe(self.job(attempt, tape=tape))
         return attempt.isolation < self.workers.isolation
+
+    async def try_environment(self, seed: Attempt, tape: Tape) -> None:
+        """Let runs go side by side from now on, if this seed shows that each has its own state."""
+        if not self._environment or self.width == 1 or self.settings.environment_tried:
+            return
+        async with self._probing:
+            self._trials += 1
+            if self.settings.environment_tried or self._trials > _SEEDS_TO_TRY_AN_ENVIRONMENT:
+                return
+            job = self.job(seed, tape=tape, grade=not self._judge)
+            other = next((task for task in self.tasks.values() if task != job.task), job.task)
+            async with self.workers.exclusive():
+                allowed = await isolation_allowed(self.workers, job, other)
+                if allowed is not None:
+                    self.workers.isolation = allowed
+                    self.remember(isolation=allowed, environment_tried=True)
 
     async def probe(self, *replays: Job) -> None:
         """Keep runs further apart from now on, if they turn out to share state."""
@@ -155,6 +186,9 @@ async def open_lab(
         retries = options.get("retries")
         calls = LiveCalls(concurrency, _RETRIES if retries is None else retries)
         broker = Broker(store, calls, route)
+        judge = None
+        if live and settings.judge_model:
+            judge = Judge(broker, await stack.enter_async_context(open_route(settings.judge_model)))
         # Attempts also spend time on tools and replays, so it takes more of them to fill the slots.
         yield Lab(
             store,
@@ -163,4 +197,5 @@ async def open_lab(
             broker,
             2 * concurrency - 1,
             options.get("timeout") or RUN_SECONDS,
+            judge,
         )

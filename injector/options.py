@@ -9,9 +9,19 @@ from misstep import grading
 from misstep.data.attempts import Outcome
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task
-from misstep.data.settings import Gate, Protocol, Settings, Source, parse_names
+from misstep.data.settings import (
+    Gate,
+    Isolation,
+    Protocol,
+    Settings,
+    Source,
+    ToolNames,
+    parse_names,
+)
 from misstep.data.store import Store
-from misstep.grading.columns import default_grader
+from misstep.grading.columns import RUBRIC, default_grader
+from misstep.grading.unit_tests import TOOL
+from misstep.injector.permission import CodePermissionNeeded
 from misstep.replay.functions import Function, UserFunction, locate
 from misstep.teams.catalogue import TEAMS
 
@@ -65,37 +75,51 @@ def choose(
 ) -> Choices:
     """Where an option is left out, the run folder's setting holds, or else what suits the tasks."""
     _check(options)
-    program, own_gate = _program(target or stored_name(stored and stored.program, "program"))
+    program = _program(target or stored_name(stored.program if stored else None, "program"))
     usual = "judge" if options.get("judge_model") else default_grader(tasks)
     named = options.get("grader") or (stored_name(stored.grader, "grader") if stored else usual)
     grader = _grader(named)
     environment = _environment(options.get("environment"), stored)
-    run, pure = options.get("run_tools"), options.get("pure_tools")
     source = Source(name=grader, fingerprint=grader) if isinstance(grader, str) else grader.source
     base = stored or Settings(program=program.source, grader=source)
-    gate = base.gate if stored and stored.program.name == program.source.name else None
-    gate = gate or own_gate or base.gate
+    team = next((team for team in TEAMS.values() if team.program == program.source.name), None)
+    model = options.get("model") or base.model
+    if team and not model:
+        raise MisstepError(
+            "A ready-made team has no model of its own. Name one with --model, such as "
+            "--model openai/gpt-4o-mini or --model local."
+        )
     changes: dict[str, object] = {
         "program": program.source,
         "grader": source,
-        "environment": environment and environment.source,
+        "environment": environment.source if environment else None,
+        "model": model,
         "judge_model": options.get("judge_model")
         or (base.judge_model if grader == "judge" else None),
-        "model": options.get("model") or base.model,
         "gate": Gate(
-            run=gate.run if run is None else _tools(run),
-            pure=gate.pure if pure is None else _tools(pure),
+            run=_tools(options.get("run_tools"), base.gate.run, team.run_tools if team else None),
+            pure=_tools(
+                options.get("pure_tools"),
+                stored.gate.pure if stored else None,
+                team.pure_tools if team else None,
+            )
+            or (),
         ),
     }
+    if environment and environment.source.fingerprint != _fingerprint(base.environment):
+        changes |= {"isolation": Isolation.ONE_AT_A_TIME, "environment_tried": False}
     if protocol := options.get("protocol"):
         if protocol not in get_args(Protocol):
             raise MisstepError(f"There is no protocol {protocol!r}. Use certified or published.")
         changes["protocol"] = protocol
     if (names := options.get("not_agents")) is not None:
         changes["not_agents"] = parse_names(names)
-    if (names := options.get("grader_fields")) is not None:
-        changes["grader_fields"] = parse_names(names)
-    return Choices(base.model_copy(update=changes), program, grader, environment)
+    names = options.get("grader_fields")
+    hidden = base.grader_fields if names is None else parse_names(names)
+    changes["grader_fields"] = parse_names([*hidden, *[RUBRIC] * (grader == "judge")])
+    settings = base.model_copy(update=changes)
+    _check_grader(settings)
+    return Choices(settings, program, grader, environment)
 
 
 def adopt(store: Store, settings: Settings, tasks: list[Task]) -> None:
@@ -143,16 +167,27 @@ def _fingerprint(source: Source | None) -> str | None:
     return source.fingerprint if source else None
 
 
-def _program(target: str | UserFunction) -> tuple[Function, Gate | None]:
-    """The function, and the gate that a ready-made team brings."""
-    if not isinstance(target, str) or not re.fullmatch(r"[\w-]+", target):
-        return locate(target, "program"), None
-    if not (team := TEAMS.get(target)):
-        raise MisstepError(
-            f"There is no ready-made team {target!r}. Use {', '.join(TEAMS)}, or name your own "
-            "program as FILE.py:FUNCTION."
-        )
-    return locate(team.program, "program"), Gate(run=team.run_tools, pure=team.pure_tools)
+def _check_grader(settings: Settings) -> None:
+    grader = settings.grader.name
+    if grader == "judge" and not settings.judge_model:
+        raise MisstepError("The judge needs a model. Name one with --judge-model PROVIDER/MODEL.")
+    if grader != "judge" and settings.judge_model:
+        raise MisstepError(f"--judge-model is for --grader judge, and the grader is {grader}.")
+    if grader == "state" and not settings.environment:
+        raise MisstepError("The state grader needs --environment FILE.py:FUNCTION.")
+    if grader == "tests" and not settings.gate.allows(TOOL):
+        raise CodePermissionNeeded(settings.gate)
+
+
+def _program(target: str | UserFunction) -> Function:
+    if isinstance(target, str) and re.fullmatch(r"[\w-]+", target):
+        if target not in TEAMS:
+            raise MisstepError(
+                f"There is no ready-made team {target!r}. Use {', '.join(TEAMS)}, or name your "
+                "own program as FILE.py:FUNCTION."
+            )
+        target = TEAMS[target].program
+    return locate(target, "program")
 
 
 def _environment(given: str | UserFunction | None, stored: Settings | None) -> Function | None:
@@ -181,11 +216,16 @@ def stored_name(source: Source | None, role: str) -> str:
     return source.name
 
 
-def _tools(names: Names) -> tuple[str, ...]:
+def _tools(
+    names: Names | None, stored: ToolNames | None, teams_own: ToolNames | None
+) -> ToolNames | None:
+    """Names add to those that a ready-made team brings."""
+    if names is None:
+        return teams_own if stored is None else stored
     parsed = parse_names(names)
     for word in ("all", "none"):
         if word in (name.lower() for name in parsed):
             if len(parsed) > 1:
                 raise MisstepError(f"Give `{word}` or the names of tools, not both.")
             return ("all",) if word == "all" else ()
-    return parsed
+    return parse_names([*parsed, *(teams_own or ())])

@@ -1,7 +1,13 @@
 """Stops before the first fork if the user has not said which tools may run."""
 
+from typing import TYPE_CHECKING
+
 from misstep.data.errors import MisstepError
-from misstep.injector.lab import Lab
+from misstep.data.settings import Gate
+from misstep.grading.unit_tests import TOOL
+
+if TYPE_CHECKING:
+    from misstep.injector.lab import Lab
 
 
 class ToolPermissionNeeded(MisstepError):
@@ -22,10 +28,22 @@ class ToolPermissionNeeded(MisstepError):
         )
 
 
-def lacks_permission(lab: Lab) -> bool:
+class CodePermissionNeeded(ToolPermissionNeeded):
+    def __init__(self, gate: Gate) -> None:
+        self.tools = sorted({*(gate.run or ()), TOOL})
+        self.question = (
+            "The tests grader runs code that a model wrote, with your rights and your network. "
+            f"It counts as a tool named {TOOL}."
+        )
+        MisstepError.__init__(
+            self, f"{self.question}\nAllow it with --run-tools {','.join(self.tools)}."
+        )
+
+
+def lacks_permission(lab: "Lab") -> bool:
     return lab.gate.run is None and lab.ledger.needs_permission
 
 
-def require_permission(lab: Lab) -> None:
+def require_permission(lab: "Lab") -> None:
     if lacks_permission(lab):
         raise ToolPermissionNeeded(sorted(lab.ledger.tools), sorted(lab.ledger.unwatched))

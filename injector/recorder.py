@@ -12,6 +12,7 @@ from misstep.injector.crew import Work
 from misstep.injector.lab import Lab
 from misstep.injector.ledger import GRADED_RIGHT
 from misstep.injector.permission import lacks_permission
+from misstep.replay.jobs import ENVIRONMENT_FAILED
 
 # How much each loss counts towards giving up. Runs that never end cost the most.
 _WASTE = {
@@ -86,6 +87,8 @@ class Recorder:
     async def _record(self, task: Task) -> None:
         attempt = await seeding.record(self._lab, task)
         if self._piloting and attempt.outcome == Outcome.OUTAGE and not self._lab.broker.answered:
+            if attempt.detail.startswith(ENVIRONMENT_FAILED):
+                raise MisstepError(attempt.detail)
             raise MisstepError(f"The first run got no reply from the model. {attempt.detail}")
         self._piloting &= attempt.outcome in (Outcome.STEP_LIMIT, Outcome.TIMEOUT)
         self._lab.count_outage(attempt)

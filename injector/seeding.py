@@ -42,6 +42,7 @@ async def check(lab: Lab, attempt: Attempt, tape: Tape) -> Attempt:
     if _suspect(tape, replay, right=True) and await lab.was_crowded(attempt, tape):
         return lab.ledger.save(attempt.ended(Outcome.SHARED_STATE))
     if not problem:
+        await lab.try_environment(attempt, tape)
         seed = attempt.ended(Outcome.SEED, gate=lab.gate)
         return lab.ledger.save(seed, row=seed_row(lab, attempt, tape))
 
@@ -67,10 +68,12 @@ def _first_outcome(result: Result) -> tuple[Outcome, str]:
     if tape.crash:
         return Outcome.CRASHED, f"{tape.crash} ({tape.crash.place})"
     if not tape.steps:
-        return Outcome.NO_STEPS, "Misstep sees Chat Completions calls made from this process."
+        return Outcome.NO_STEPS, "Misstep sees calls to a model's API made from this process."
     if not result.right:
         said = f"It answered {tape.answer[-200:]!r}." if tape.answer else "It returned no answer."
-        return Outcome.WRONG, said
+        return Outcome.WRONG, said + f" The grader: {result.how_wrong[:300]}" * bool(
+            result.how_wrong
+        )
     return Outcome.UNCHECKED, ""
 
 

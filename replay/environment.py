@@ -20,6 +20,7 @@ from misstep.data.errors import MisstepError
 from misstep.data.fields import plain_task
 from misstep.data.records import Task
 from misstep.replay import scope
+from misstep.replay.faults import describe
 from misstep.replay.functions import Function, UserFunction, require_parameters
 from misstep.replay.snapshots import snapshot
 
@@ -88,7 +89,10 @@ class Environment:
 
     def snapshot(self) -> str | None:
         """The state as JSON, if it has such a form."""
-        text = self.call(partial(snapshot, self.state()))
+        try:
+            text = self.call(partial(snapshot, self.state()))
+        except BaseException as error:
+            raise MisstepError(f"reading the final state raised {describe(error)}") from error
         return text if isinstance(text, str) else None
 
     def tear_down(self, *, program_ended: bool = True) -> None:

@@ -1,10 +1,12 @@
 """Carries out one job: runs the program to its end, and grades it."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
+from functools import partial
 
 from misstep.data.attempts import Outcome
+from misstep.data.errors import MisstepError
 from misstep.data.media import MediaFolder
 from misstep.data.records import Task
 from misstep.data.tape import Crash, Step, Tape
@@ -13,33 +15,95 @@ from misstep.data.transcript import Transcript, transcribe
 from misstep.replay import drift, scope, strays
 from misstep.replay.answers import answer_text
 from misstep.replay.copies import with_originals
+from misstep.replay.environment import Environment
 from misstep.replay.faults import describe, is_outage
-from misstep.replay.jobs import Halt, Job, Result
+from misstep.replay.jobs import ENVIRONMENT_FAILED, Halt, Job, Result, ungraded
 from misstep.replay.program import Ending, Program
 from misstep.replay.run import Parent, Run
 from misstep.replay.unwatched import find_unwatched
 
-Grade = Callable[[Task, object, Transcript], tuple[bool, str]]
+Grade = Callable[[Task, object, Transcript, Environment | None], tuple[bool, str]]
 """Gives the verdict, and how a wrong answer is wrong. Raises where it has no verdict."""
 
 _GRACE_SECONDS = 2
+_GOING_ON = Result(Tape())
+_staged: dict[str, AsyncIterator[Result]] = {}
 
 
 async def execute(job: Job, program: Program, grade: Grade, parent: Parent) -> Result:
-    if job.tape and job.tape.unwatched and not job.gate.open:
-        names = ", ".join(job.tape.unwatched)
-        detail = (
-            f"Misstep cannot see where {names} runs, so it cannot hold it back. Use --run-tools all"
-        )
-        return Result(Tape(), Halt(Outcome.SET_ASIDE, detail))
+    stages = _staged.pop(job.staged, None) or _stages(job, program, grade, parent)
+    while (result := await anext(stages)) is _GOING_ON:
+        if job.staged:
+            _staged[job.staged] = stages
+            break
+    return result
 
+
+async def _stages(
+    job: Job, program: Program, grade: Grade, parent: Parent
+) -> AsyncIterator[Result]:
     run = Run(job, parent)
-    if damage := _damage(run):
-        return Result(Tape(), damage)
+    if obstacle := _hidden_tools(job) or _damage(run):
+        yield Result(Tape(), obstacle)
+        return
     task = with_paths(job.task, MediaFolder(job.media))
+    environment = None
+    if job.environment:
+        environment = Environment(program.loop, program.is_async)
+        set_up = partial(environment.set_up, job.environment, task)
+        if failure := await _failure_of(set_up, "set-up", run):
+            yield Result(Tape(), failure, stuck=True)
+            return
+    yield _GOING_ON
+
+    ending: Ending | None
+    if job.idle:
+        result, ending = Result(run.seed), Ending(run.seed.answer)
+    else:
+        result, ending = await _played(run, program, task, environment)
+    yield _GOING_ON
+
+    if ending and not result.halt:
+        result = await _inspected(result, run, task, ending, grade, environment)
+        if run.trouble and not result.right:
+            result = replace(result, halt=run.trouble)
+    if environment:
+        tear_down = partial(environment.tear_down, program_ended=ending is not None)
+        if failure := await _failure_of(tear_down, "tear-down", run):
+            # What it left behind must not meet another run in this process.
+            result = replace(result, halt=result.halt or failure, right=None, stuck=True)
+    yield result
+
+
+async def _failure_of(work: Callable[[], None], part: str, run: Run) -> Halt | None:
+    """A failure of the environment says nothing about the agents."""
+
+    def attempt() -> BaseException | None:
+        try:
+            work()
+        except BaseException as error:
+            return error
+        return None
+
+    try:
+        error = await asyncio.wait_for(asyncio.to_thread(attempt), run.job.timeout)
+    except TimeoutError:
+        return Halt(Outcome.OUTAGE, f"{ENVIRONMENT_FAILED}: its {part} took longer than --timeout.")
+    if error is None:
+        return None
+    if isinstance(error, MisstepError):
+        return Halt(Outcome.OUTAGE, str(error), fatal=True)
+    crash = describe(error)
+    detail = f"{ENVIRONMENT_FAILED} in its {part}: {crash} ({crash.place})"
+    return Halt(Outcome.OUTAGE, run.masks.hide(detail))
+
+
+async def _played(
+    run: Run, program: Program, task: Task, environment: Environment | None
+) -> tuple[Result, Ending | None]:
     strays.ACTIVE_RUNS.add(run)
     try:
-        ending = await _run_to_end(run, program, task)
+        ending = await _run_to_end(run, program, task, environment)
     finally:
         strays.ACTIVE_RUNS.discard(run)
     if ending:
@@ -59,11 +123,17 @@ async def execute(job: Job, program: Program, grade: Grade, parent: Parent) -> R
         retakes=tuple(run.retakes),
         rerolled=run.rerolled,
     )
-    if ending and not halt and job.grade:
-        result = await _graded(result, run, task, ending, grade)
-    if run.trouble and not halt and not result.right:
-        return replace(result, halt=run.trouble)
-    return result
+    return result, ending
+
+
+def _hidden_tools(job: Job) -> Halt | None:
+    if not (job.tape and job.tape.unwatched) or job.gate.open:
+        return None
+    names = ", ".join(job.tape.unwatched)
+    detail = (
+        f"Misstep cannot see where {names} runs, so it cannot hold it back. Use --run-tools all"
+    )
+    return Halt(Outcome.SET_ASIDE, detail)
 
 
 def _damage(run: Run) -> Halt | None:
@@ -71,10 +141,13 @@ def _damage(run: Run) -> Halt | None:
     return Halt(Outcome.OUTAGE, problem, fatal=True) if problem else None
 
 
-async def _run_to_end(run: Run, program: Program, task: Task) -> Ending | None:
+async def _run_to_end(
+    run: Run, program: Program, task: Task, environment: Environment | None
+) -> Ending | None:
     job = run.job
     fields = {k: v for k, v in task.fields.items() if k not in job.hidden_fields}
-    running, cancel = program.start(scope.Scope(run), task.question, fields)
+    within = scope.Scope(run, variables=environment.variables if environment else ())
+    running, cancel = program.start(within, task.question, fields, environment)
     ending = asyncio.wrap_future(running)
     either: list[asyncio.Future[Ending] | asyncio.Future[Halt]] = [ending, run.halted]
     await asyncio.wait(either, timeout=job.timeout, return_when=asyncio.FIRST_COMPLETED)
@@ -130,15 +203,30 @@ def _tape(run: Run, ending: Ending | None) -> Tape:
     return with_originals(tape, run.masks.read) if ending else tape
 
 
-async def _graded(result: Result, run: Run, task: Task, ending: Ending, grade: Grade) -> Result:
+async def _inspected(
+    result: Result,
+    run: Run,
+    task: Task,
+    ending: Ending,
+    grade: Grade,
+    environment: Environment | None,
+) -> Result:
+    """With the verdict and the final state, where the job asks for them."""
+    job, hide = run.job, run.masks.hide
     if ending.error:
-        return replace(result, right=False)
+        return replace(result, right=False) if job.grade else result
     try:
         with scope.using(scope.Scope(free=True)):
-            grading = asyncio.to_thread(grade, task, ending.value, transcribe(result.tape))
-            right, how_wrong = await asyncio.wait_for(grading, run.job.timeout)
-            return replace(result, right=right, how_wrong=run.masks.hide(how_wrong))
+            async with asyncio.timeout(job.timeout):
+                if job.snapshot and environment:
+                    state = await asyncio.to_thread(environment.snapshot)
+                    result = replace(result, state=hide(state))
+                if not job.grade:
+                    return result
+                given = task, ending.value, transcribe(result.tape), environment
+                right, how_wrong = await asyncio.to_thread(grade, *given)
+        return replace(result, right=right, how_wrong=hide(how_wrong))
+    except TimeoutError:
+        return ungraded(result, "the grader took too long")
     except Exception as error:
-        why = run.masks.hide(str(error) or "the grader took too long")
-        detail = f"It answered {(result.tape.answer or '')[-200:]!r}, and {why}"
-        return replace(result, halt=Halt(Outcome.UNGRADED, detail))
+        return ungraded(result, hide(str(error)))

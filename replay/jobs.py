@@ -1,7 +1,7 @@
 """The unit of work: a job goes to a worker, and a result comes back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from misstep.data.tape import Tape
 from misstep.replay.functions import Function
 
 RUN_SECONDS = 1800
+ENVIRONMENT_FAILED = "The environment failed"
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Setup:
 
     program: Function
     grade: Function
-    """Called as `grade(grader, task, result, transcript)`."""
+    """Called as `grade(grader, task, result, transcript, environment)`."""
     grader: Function | str
     import_path: list[str]
     rerouted: bool
@@ -61,6 +62,13 @@ class Job:
     """Tools that recordings have shown to be control flow."""
     hidden_fields: tuple[str, ...] = ()
     grade: bool = True
+    environment: Function | None = None
+    snapshot: bool = False
+    """Whether the result should hold the environment's final state."""
+    idle: bool = False
+    """The program is not run, so the tape's answer is graded on an untouched environment."""
+    staged: str = ""
+    """Under this name the job waits after its set-up and after its program, until sent again."""
     timeout: float = RUN_SECONDS
     rerun: frozenset[str] = frozenset()
     """Pure tools that must really run in this replay, to show that their service is up."""
@@ -99,6 +107,8 @@ class Result:
     """By name and tick, what rerun tools really gave, where the tape says otherwise."""
     how_wrong: str = ""
     """What the grader said of a wrong answer, such as the tests that it fails."""
+    state: str | None = None
+    """The environment's final state as JSON, if that was asked for and it has such a form."""
     opinions: dict[int, Action] = field(default_factory=dict)
     retakes: tuple[Retake, ...] = ()
     rerolled: bool = False
@@ -110,6 +120,11 @@ class Result:
     lost: bool = False
     """The process died or froze before the run ended."""
     isolation: Isolation = Isolation.SIDE_BY_SIDE
+
+
+def ungraded(result: Result, why: str) -> Result:
+    detail = f"It answered {(result.tape.answer or '')[-200:]!r}, and {why}"
+    return replace(result, halt=Halt(Outcome.UNGRADED, detail))
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ _PAUSE = 0.03
 
 async def isolation_needed(workers: Workers, replays: Sequence[Job]) -> Isolation:
     """Call it while no other run is going."""
-    jobs = [replace(job, pause=_PAUSE, grade=False) for job in replays]
+    jobs = [replace(job, pause=_PAUSE, grade=False, snapshot=True) for job in replays]
     async with workers.lone() as process:
 
         async def in_one_process() -> list[Result]:
@@ -39,7 +39,7 @@ async def isolation_needed(workers: Workers, replays: Sequence[Job]) -> Isolatio
             return any(
                 first.get(key) == last.get(key) != together.get(key)
                 for first, last, together in zip(
-                    before * 2, after * 2, map(_signs, crowded), strict=True
+                    before * 2, after * 2, map(signs, crowded), strict=True
                 )
                 for key in first.keys() | together.keys()
             )
@@ -52,7 +52,7 @@ async def isolation_needed(workers: Workers, replays: Sequence[Job]) -> Isolatio
 
 
 async def _each_alone(process: Process, jobs: Sequence[Job]) -> list[dict[str, str]]:
-    return [_signs(await process.run(replace(job, grade=False))) for job in jobs]
+    return [signs(await process.run(replace(job, grade=False, snapshot=True))) for job in jobs]
 
 
 async def _after(seconds: float, process: Process, job: Job) -> Result:
@@ -60,10 +60,13 @@ async def _after(seconds: float, process: Process, job: Job) -> Result:
     return await process.run(job)
 
 
-def _signs(result: Result) -> dict[str, str]:
+def signs(result: Result) -> dict[str, str]:
+    """All that a neighbour could have changed about a replay."""
     tape = result.tape
     return {
         "steps": str(len(tape.steps)),
         "ending": result.halt.detail if result.halt else f"{tape.answer} {tape.crash}",
+        **({} if result.state is None else {"state": result.state}),
+        **({} if result.right is None else {"verdict": str(result.right)}),
         **{str(tool): output for tool, output in result.changed_tools.items()},
     }
