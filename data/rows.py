@@ -57,6 +57,8 @@ class Trace(Row):
         turn = steps[label.step]
         if turn.agent != label.agent:
             raise ValueError(f"the label names {label.agent}, but that step is {turn.agent}'s")
+        if label.agent in self.transcript.not_agents:
+            raise ValueError(f"the label names {label.agent}, which is no agent")
         if turn.action.same_as(self.original_action):
             raise ValueError(f"step {label.step} is the seed's own action")
         if label.mode not in ((self.user_mode.code,) if self.user_mode else taxonomy.load().codes):

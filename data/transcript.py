@@ -40,6 +40,8 @@ class Turn(Record):
 class Transcript(Record):
     instructions: dict[str, str] = {}
     """Each agent's first system prompt."""
+    not_agents: tuple[str, ...] = ()
+    """The speakers that are no agents, such as a simulated user. None of them is ever blamed."""
     images: tuple[Image, ...] = ()
     """Those that came with the task."""
     opening: tuple[ToolResult, ...] = ()
@@ -69,6 +71,7 @@ def transcribe(tape: Tape, not_agents: Collection[str] = ()) -> Transcript:
         results.setdefault(run.step, []).append(result)
     return Transcript(
         instructions={a: text for a, text in tape.instructions.items() if a not in not_agents},
+        not_agents=tuple(sorted({step.agent for step in tape.steps} & set(not_agents))),
         images=tape.task_images,
         opening=tuple(results.get(None, ())),
         steps=tuple(

@@ -15,7 +15,7 @@ from misstep.data import media
 from misstep.data.blobs import digest
 from misstep.data.captions import captions
 from misstep.data.errors import MisstepError
-from misstep.data.records import Image
+from misstep.data.records import Image, Task
 from misstep.data.rows import Trace
 from misstep.data.transcript import ToolResult, Transcript, Turn, timeline
 
@@ -54,7 +54,7 @@ def _document(trace: Trace, names: Mapping[str, str]) -> dict[str, object]:
         **_listed(transcript.images),
         "question_ID": task.id,
         "level": str(task.fields.get("level", "")),
-        "ground_truth": task.answer or "",
+        "ground_truth": task.answer or _expected_state(task),
         "history": history,
         "mistake_agent": names[label.agent],
         "mistake_step": str(labelled),
@@ -64,6 +64,11 @@ def _document(trace: Trace, names: Mapping[str, str]) -> dict[str, object]:
         "mistake_mode_name": trace.mode.name,
         "trace_id": trace.id,
     }
+
+
+def _expected_state(task: Task) -> str:
+    expected = task.fields.get("expected_state") or ""
+    return expected if isinstance(expected, str) else json.dumps(expected, ensure_ascii=False)
 
 
 def _history(transcript: Transcript) -> Iterator[tuple[str, str, str, tuple[Image, ...]]]:
@@ -78,7 +83,7 @@ def _history(transcript: Transcript) -> Iterator[tuple[str, str, str, tuple[Imag
             content = turn.action.render()
             yield (
                 "\n".join([*_captions(turn.images), content]),
-                "assistant",
+                "user" if turn.agent in transcript.not_agents else "assistant",
                 turn.agent,
                 turn.images,
             )

@@ -1,6 +1,7 @@
 """Records a task, and makes a seed of the recording if it is right and replays exactly."""
 
 from misstep.data.attempts import Attempt, Cast, Outcome
+from misstep.data.errors import MisstepError
 from misstep.data.records import Task
 from misstep.data.tape import Tape
 from misstep.injector.lab import Lab
@@ -16,6 +17,8 @@ async def record(lab: Lab, task: Task) -> Attempt:
     attempt = attempt.ended(*_first_outcome(result), isolation=result.isolation, gate=lab.gate)
     if not result.halt:
         attempt = attempt.model_copy(update={"cast": _cast(tape)})
+    if not lab.ledger.recordings[Outcome.SEED]:
+        _check_not_agents(lab.settings.not_agents, attempt.cast.agents)
     attempt = lab.ledger.save(attempt, tape)
     if result.right and tape.steps:
         return await check(lab, attempt, tape)
@@ -59,6 +62,17 @@ async def check(lab: Lab, attempt: Attempt, tape: Tape) -> Attempt:
 
 def needs_check(lab: Lab, attempt: Attempt) -> bool:
     return attempt.outcome == Outcome.UNCHECKED or attempt.gate != lab.gate
+
+
+def _check_not_agents(names: tuple[str, ...], callers: tuple[str, ...]) -> None:
+    """A simulated user whose name was mistyped would be injected and blamed."""
+    absent = {name.casefold(): name for name in names if name not in callers}
+    for caller in callers:
+        if caller not in names and (name := absent.get(caller.casefold())):
+            raise MisstepError(
+                f"--not-agents has {name}, and the program's caller is named {caller}. "
+                f"Pass --not-agents {caller}, or --not-agents '' if it is an agent."
+            )
 
 
 def _first_outcome(result: Result) -> tuple[Outcome, str]:

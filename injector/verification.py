@@ -71,7 +71,9 @@ def _check_file(lab: Lab) -> dict[str, str]:
 def _check_tapes(lab: Lab, trace: Trace, tape: Tape, seed: Tape) -> str | None:
     if problem := lab.store.media.problem(tape.media):
         return problem
-    if trace.transcript != transcribe(tape, lab.settings.not_agents):
+    held, shown = transcribe(tape, lab.settings.not_agents), trace.transcript
+    # A row need not have the keys that were added after it was made.
+    if any(getattr(held, key) != getattr(shown, key) for key in shown.model_fields_set):
         return "Its row does not show what its tape holds."
     at, matcher = trace.label.step, Matcher(seed)
     if at >= len(seed.steps) or seed.steps[at].action != trace.original_action:
