@@ -20,19 +20,21 @@ def blocks(answer: str, stub: str, name: str | None) -> list[str]:
         found = [code for code in map(textwrap.dedent, fenced) if compiles(code)]
     else:
         found = [_among_prose(answer)]
+    if defines(answer, name) and not _opens_a_line(answer, name):
+        return []
     return [code for code in found if code.strip()]
 
 
 def defines(text: str, name: str | None) -> bool:
     """With no name, whether it defines any function."""
-    pattern = rf"\b(?:def|class) +{name}\b|^{name} *=" if name else r"\bdef +\w+\("
-    return bool(re.search(pattern, text, re.MULTILINE))
+    return bool(re.search(_definition(name), text, re.MULTILINE))
 
 
 def may_hide_code(answer: str, stub: str, name: str | None) -> bool:
     """Of an answer with no blocks: whether the fault may lie in our reading, not in its code."""
     if defines(answer, name):
-        return not _FENCED.search(answer) and not _CODE_STARTS.match(answer.lstrip())
+        is_plain = _FENCED.search(answer) or _CODE_STARTS.match(answer.lstrip())
+        return not (is_plain and _opens_a_line(answer, name))
     # A body among prose, or one with no stub to complete.
     has_body = re.search(r"(?m)^\s*return\b", answer)
     return bool(name and has_body and not (stub and _FENCED.search(answer)))
@@ -45,6 +47,15 @@ def compiles(code: str) -> bool:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return False
     return True
+
+
+def _opens_a_line(text: str, name: str | None) -> bool:
+    """A definition elsewhere is within a string, as in an answer that is JSON."""
+    return bool(re.search(rf"(?m)^[ \t]*(?:async +)?(?:{_definition(name)})", text))
+
+
+def _definition(name: str | None) -> str:
+    return rf"\b(?:def|class) +{name}\b|^{name} *=" if name else r"\bdef +\w+\("
 
 
 def _completed(stub: str, body: str) -> str:

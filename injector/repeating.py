@@ -4,7 +4,6 @@ from misstep.data.settings import Gate
 from misstep.data.tape import Tape
 from misstep.replay import drift
 from misstep.replay.jobs import Result
-from misstep.replay.volatile import alike
 
 
 def departure(tape: Tape, replay: Result, right: bool | None) -> str | None:
@@ -14,7 +13,7 @@ def departure(tape: Tape, replay: Result, right: bool | None) -> str | None:
     again = replay.tape
     # A crash's message may hold addresses and ids, so crashes are told apart by type and place.
     crashes = [run.crash and (run.crash.type, run.crash.place) for run in (tape, again)]
-    if crashes[0] != crashes[1] or not alike(tape.answer, again.answer):
+    if crashes[0] != crashes[1] or tape.answer != again.answer:
         recorded, seen = (str(run.crash or run.answer) for run in (tape, again))
         return drift.explain("The replay took the same steps to another ending.", recorded, seen)
     if replay.right != right:

@@ -112,12 +112,12 @@ async def _played(
     halt = _damage(run) or (run.halted.result() if run.halted.done() else None)
     run.halt(Outcome.OUTAGE, "The run is over.")
 
-    tape = _tape(run, None if halt else ending)
+    tape = run.settled(_tape(run, None if halt else ending))
     result = Result(
         tape,
         halt,
         changed_tools=run.tools.changed,
-        waived=frozenset(run.matcher.waived),
+        waived=frozenset(run.volatile.waived),
         stuck=ending is None,
         opinions=run.opinions,
         retakes=tuple(run.retakes),
