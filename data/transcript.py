@@ -54,6 +54,7 @@ class Transcript(Record):
 
 def transcribe(tape: Tape, not_agents: Collection[str] = ()) -> Transcript:
     """Leave out all that could give a label away: origins, models, token counts, raw bodies."""
+    not_agents = tape.not_agents(not_agents)
     results: dict[int | None, list[ToolResult]] = {}
     of_steps, of_tools = _new_images(tape, not_agents)
     for run, images in zip(tape.tools, of_tools, strict=True):
@@ -71,7 +72,7 @@ def transcribe(tape: Tape, not_agents: Collection[str] = ()) -> Transcript:
         results.setdefault(run.step, []).append(result)
     return Transcript(
         instructions={a: text for a, text in tape.instructions.items() if a not in not_agents},
-        not_agents=tuple(sorted({step.agent for step in tape.steps} & set(not_agents))),
+        not_agents=tuple(sorted({step.agent for step in tape.steps}.intersection(not_agents))),
         images=tape.task_images,
         opening=tuple(results.get(None, ())),
         steps=tuple(

@@ -15,7 +15,7 @@ from misstep.models.reroute import Route
 from misstep.replay import openai_chat
 from misstep.replay.broker import Broker
 from misstep.replay.jobs import Job, Result, ungraded
-from misstep.replay.volatile import alike
+from misstep.replay.volatile import differ_in_stamps_alone
 
 # Replies are kept under this name in place of an attempt's, so an answer is paid for once.
 _PAYER = "judge"
@@ -34,13 +34,10 @@ class Judge:
         if result.tape.crash:
             return replace(result, right=False)
         answer, state = result.tape.answer or "", result.state
-        # A replay has new ids and times, and is still the run that was judged.
-        repeated = None if job.swap else job.tape
-        if repeated and alike(repeated.answer, answer):
-            answer = repeated.answer or ""
+        # A replay's state has new ids and times, and is still the run that was judged.
         known = self._states[job.task.id, answer]
-        if repeated and state not in known:
-            state = next((earlier for earlier in known if alike(earlier, state)), state)
+        if job.tape and not job.swap and state not in known:
+            state = next((old for old in known if differ_in_stamps_alone(old, state)), state)
         if state not in known:
             known.append(state)
         try:

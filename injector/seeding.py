@@ -99,7 +99,7 @@ def _suspect(tape: Tape, replay: Result, right: bool) -> bool:
 
 def _cast(tape: Tape) -> Cast:
     return Cast(
-        agents=tuple(dict.fromkeys(step.agent for step in tape.steps)),
+        agents=tuple(dict.fromkeys(step.agent for step in tape.steps if not step.environment)),
         tools=tuple(sorted(tape.gated)),
         control=tape.control,
         unwatched=tape.unwatched,

@@ -78,9 +78,12 @@ class Environment:
     def call(self, function: Callable[[], object]) -> object:
         """Run the user's code, sync or async, where it can use the state."""
         result = self._at_home(function, self._context.copy())
-        if inspect.isawaitable(result):
+        if not inspect.iscoroutine(result):
+            return result
+        if self._tasks:
+            # The set-up ran on the loop, so what it made may work only there.
             return self._on_the_loop(lambda: result, self._context.copy()).result()
-        return result
+        return self._at_home(partial(asyncio.run, result), self._context.copy())
 
     def state(self) -> object:
         """A yielded function stands for what it returns now."""
