@@ -15,10 +15,10 @@ from misstep.replay.codec import Body, Completion, Unrecordable, given, without
 NAME = "gemini.content"
 _UNSIGNED = "skip_thought_signature_validator"
 """What Google documents in place of a signature, for a call that the model did not make."""
-# What these hold is the program's own data, so its keys stay as they are.
-_DATA = (
-    *("args", "response", "labels", "parameters", "parametersJsonSchema"),
-    *("responseSchema", "responseJsonSchema"),
+# Only these are looked into. Other values, such as arguments and schemas, are the program's own.
+_STRUCTURE = (
+    *("contents", "systemInstruction", "parts", "inlineData", "fileData", "functionResponse"),
+    *("tools", "functionDeclarations", "toolConfig", "functionCallingConfig", "generationConfig"),
 )
 _FILTERS = re.compile("SAFETY|RECITATION|BLOCKLIST|PROHIBITED|SPII|LANGUAGE|ARMOR")
 _STANDARD_BASE64 = str.maketrans("-_", "+/")
@@ -201,7 +201,7 @@ def _normal(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     named = {_camel(key): item for key, item in given(**value).items()}
-    normal = {key: item if key in _DATA else _normal(item) for key, item in named.items()}
+    normal = {key: _normal(item) if key in _STRUCTURE else item for key, item in named.items()}
     if isinstance(normal.get("data"), str):
         normal["data"] = normal["data"].translate(_STANDARD_BASE64)
     return normal

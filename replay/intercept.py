@@ -34,7 +34,7 @@ _STORED: WeakKeyDictionary[Run, StoredResponses] = WeakKeyDictionary()
 _Answering = Coroutine[Any, Any, tuple[str, str]]
 
 
-def install(passthrough: Passthrough, embeddings: Embeddings | None = None) -> None:
+def install(passthrough: Passthrough, embeddings: Embeddings) -> None:
     engine = asyncio.get_running_loop()
 
     def patch_httpx(httpx: ModuleType) -> None:
@@ -58,7 +58,7 @@ class _Transport:
     _inner: Any
     _engine: asyncio.AbstractEventLoop
     _passthrough: Passthrough
-    _embeddings: Embeddings | None
+    _embeddings: Embeddings
 
     def handle_request(self, request: Any) -> Any:
         try:
@@ -95,7 +95,7 @@ class _Transport:
                 return await self._send(address, headers, content, waiter)
 
         if api is wires.EMBEDDINGS:
-            if strays.in_forked_process() or not body or not self._embeddings:
+            if strays.in_forked_process() or not body:
                 return None
             return self._embeddings.answer(
                 here.run, url.path, body, keys, partial(send, body), blocking=waiter.blocking

@@ -45,17 +45,18 @@ def incoming(url: str, request: Body) -> Body:
 
 def outgoing(url: str, request: Body) -> tuple[str, Body]:
     """Leaves out the reasoning that only the provider's store holds, since that expires."""
-    items, is_paired = [], False
+    items, is_orphan = [], False
     for item in request["input"]:
-        is_output = item.get("role") == "assistant" or item.get("type", "").endswith("_call")
-        if item.get("type") == "reasoning":
-            is_paired = bool(item.get("encrypted_content") or item.get("content"))
-            items += [item] if is_paired else []
+        kind = item.get("type") or "message"
+        if kind == "reasoning":
+            is_orphan = not (item.get("encrypted_content") or item.get("content"))
         else:
-            # An item that comes with its id must come with the reasoning that led to it.
-            is_paired &= is_output
-            is_own = "role" in item or item.get("type") in _ARGUMENTS
-            items += [item] if is_paired or not is_output else [without(item, "id")] * is_own
+            is_orphan &= item.get("role") == "assistant" or kind.endswith("_call")
+        if not is_orphan:
+            items.append(item)
+        elif kind in ("message", *_ARGUMENTS):
+            # With its id, an item must come with the reasoning that led to it.
+            items.append(without(item, "id"))
     return url, {**request, "input": items}
 
 

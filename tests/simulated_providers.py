@@ -376,6 +376,10 @@ def camel(body):
     return {re.sub("_(.)", lambda m: m[1].upper(), key): value for key, value in body.items()}
 
 
+def listed(value):
+    return value if isinstance(value, list) else [value]
+
+
 def lower_types(schema):
     return json.loads(re.sub(r'"type": "[A-Z]+"', lambda m: m[0].lower(), json.dumps(schema)))
 
@@ -391,8 +395,8 @@ class Gemini:
         system = body.get("systemInstruction")
         messages = [said("system", self._parts(system["parts"]))] if system else []
         waiting = []
-        for content in body["contents"]:
-            role, parts = content.get("role", "user"), list(map(camel, content["parts"]))
+        for content in listed(body["contents"]):
+            role, parts = content.get("role", "user"), list(map(camel, listed(content["parts"])))
             require(role in ("user", "model"), "Please use a valid role: user, model.")
             require(parts, "contents.parts must not be empty.")
             results = [part["functionResponse"] for part in parts if "functionResponse" in part]

@@ -3,8 +3,11 @@
 A task's `model` field names the model, and `stream` asks for streams.
 """
 
+import base64
 import json
+import operator
 import os
+from pathlib import Path
 
 import catalogue
 from witness import logged_price
@@ -15,6 +18,7 @@ from misstep.frameworks import plain
 os.environ.update(LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True")
 URL, KEY = os.environ["OPENAI_BASE_URL"], os.environ["OPENAI_API_KEY"]
 ROOT = URL.removesuffix("/v1")
+QUERY_KEY = "AIza-query-7c41e09b"
 SYSTEM = "You are the assistant."
 SCHEMA = {"type": "object", "properties": {"item": {"type": "string"}}, "required": ["item"]}
 FUNCTION = {"name": "price", "description": "Look up a price.", "parameters": SCHEMA}
@@ -31,7 +35,8 @@ def respond(task, **request):
 
     responses = openai.OpenAI().responses
     request |= {"model": task.get("model", "gpt-5"), "instructions": SYSTEM}
-    request.setdefault("tools", [{"type": "function", **FUNCTION}])
+    request |= {"tools": [{"type": "function", **FUNCTION}, *task.get("tools", ())]}
+    request |= task.get("settings", {})
     if not task.get("stream"):
         return responses.create(**request)
     with responses.stream(**request) as stream:
@@ -68,7 +73,7 @@ def responses_by_hand(question, task):
         items += [*(references if task.get("references") else response.output), *outputs]
 
 
-def chat_loop(question, task, complete):
+def chat_loop(question, price, complete):
     messages = [{"role": "system", "content": SYSTEM}, {"role": "user", "content": question}]
     while True:
         message = complete(messages=messages, tools=[{"type": "function", "function": FUNCTION}])
@@ -76,7 +81,7 @@ def chat_loop(question, task, complete):
             return message.content
         messages.append(message.model_dump(exclude_none=True))
         for call in message.tool_calls:
-            result = price_in(task)(**json.loads(call.function.arguments))
+            result = price(**json.loads(call.function.arguments))
             messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
 
 
@@ -97,7 +102,7 @@ def azure(question, task):
             state.handle_chunk(chunk)
         return state.get_final_completion().choices[0].message
 
-    return chat_loop(question, task, complete)
+    return chat_loop(question, price_in(task), complete)
 
 
 def claude(question, task):
@@ -223,7 +228,74 @@ def on_litellm(question, task):
         return (litellm.stream_chunk_builder(list(reply)) if streams else reply).choices[0].message
 
     with asyncio.Runner() as runner:
-        return chat_loop(question, task, complete)
+        return chat_loop(question, price_in(task), complete)
+
+
+def fetches_its_response(question, task):
+    import openai
+
+    return openai.OpenAI().responses.retrieve(respond(task, input=question).id).output_text
+
+
+def with_a_picture(question, task):
+    """Gemini's SDK sends its images in the other alphabet of base64."""
+    import anthropic
+    from google.genai.types import Part
+
+    content = Path(task["picture"]).read_bytes()
+    data = base64.b64encode(content).decode()
+    text = f"{question} One pear costs 13 cents."
+    source = {"type": "base64", "media_type": "image/png", "data": data}
+    blocks = [{"type": "text", "text": text}, {"type": "image", "source": source}]
+    anthropic.Anthropic(base_url=ROOT, api_key=KEY).messages.create(
+        model="claude-sonnet-4-6", max_tokens=99, messages=[{"role": "user", "content": blocks}]
+    )
+    client = genai_client()
+    client.models.generate_content(
+        model="gemini-2.5-flash",
+        contents=[text, Part.from_bytes(data=content, mime_type="image/png")],
+    )
+    shown = {"type": "input_image", "image_url": f"data:image/png;base64,{data}"}
+    parts = [{"type": "input_text", "text": text}, shown]
+    return respond(
+        task | {"settings": {"tools": []}}, input=[{"role": "user", "content": parts}]
+    ).output_text
+
+
+def key_in_the_query(question):
+    import httpx
+
+    url = f"{ROOT}/v1beta/models/gemini-2.5-flash:streamGenerateContent"
+    body = {"contents": {"parts": {"text": f"{question} One pear costs 13 cents. {QUERY_KEY}"}}}
+    [reply] = httpx.post(url, params={"key": QUERY_KEY}, json=body).json()
+    return reply["candidates"][0]["content"]["parts"][0]["text"]
+
+
+def looks_up_by_meaning(question, task):
+    """It hides a failed search from the agent, as tools often do."""
+    import openai
+
+    def embed(texts):
+        if task.get("gemini"):
+            client = genai_client()
+            made = client.models.embed_content(model="gemini-embedding-001", contents=texts)
+            return [each.values for each in made.embeddings]
+        made = openai.OpenAI().embeddings.create(model="text-embedding-3-small", input=texts)
+        return [each.embedding for each in made.data]
+
+    def search(item):
+        known = ["pear", "fig"]
+        try:
+            wanted, *vectors = embed([f"{item} {task['shop']}"]) + embed(known)
+        except Exception:
+            return "We have none."
+        scores = [sum(map(operator.mul, wanted, vector)) for vector in vectors]
+        return catalogue.price(known[scores.index(max(scores))])
+
+    def complete(**request):
+        return openai.OpenAI().chat.completions.create(model="gpt-4o", **request).choices[0].message
+
+    return chat_loop(question, search, complete)
 
 
 def variant(program, **fields):
