@@ -27,8 +27,8 @@ def install() -> None:
 def refuse_browser(how: str) -> Exception:
     return strays.refuse(
         f"The program drives a live browser ({how}), which cannot be replayed: its pages change, "
-        "and a fork's wrong clicks would be real. Do the browsing in a tool, whose results are "
-        "recorded and which runs only if --run-tools allows it."
+        "and a fork's wrong clicks would be real. Do the browsing in a plain tool, whose results "
+        "are recorded and which runs only if --run-tools allows it."
     )
 
 
@@ -43,6 +43,7 @@ def _input(wrapped: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
 
 def _navigate(wrapped: Any, _page: Any, args: Any, kwargs: Any) -> Any:
     here, url = scope.current(), str(args[0] if args else kwargs["url"])
-    if here.run and not here.tool and url.lower().startswith("http"):
+    is_gated = here.tool and not here.tool.steers
+    if here.run and not is_gated and url.lower().startswith("http"):
         raise refuse_browser("it opens a web page outside any tool")
     return wrapped(*args, **kwargs)

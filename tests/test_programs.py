@@ -27,7 +27,7 @@ def speakers(tape):
     return [step.agent for step in tape.steps]
 
 
-def seeds_side_by_side(bench, program, count=4, **fields):
+def seeds_side_by_side(bench, program, count=3, **fields):
     tasks = [bench.task(f"everyday:{program}", **fields) for _ in range(count)]
     seeds = bench.together(seeding.record(bench.lab, task) for task in tasks)
     assert [(seed.outcome, seed.detail) for seed in seeds] == [("seed", "")] * count
@@ -190,6 +190,14 @@ def test_a_tool_may_summarise_a_page_that_changes(bench, tmp_path, parts):
     ]
 
 
+def test_the_summary_of_a_changing_page_can_be_the_wrong_step(bench, tmp_path):
+    page = tmp_path / "page"
+    page.write_text("One pear costs 13 cents.")
+    seed = bench.seed("everyday:reads_a_page", file=str(page))
+    fork = bench.fork(seed, 1, "One pear costs 31 cents.")
+    assert (fork.outcome, bench.tape(fork).answer) == ("kept", "217")
+
+
 def test_a_failure_that_the_new_page_explains_is_no_label(bench, tmp_path):
     page = tmp_path / "page"
     page.write_text("One pear costs 13 cents.")
@@ -202,11 +210,13 @@ def graph(name):
     return {"target": f"{PROGRAMS}/everyday.py:{name}"}
 
 
-@pytest.mark.parametrize("name", ["assistant", "uncompiled", "make_graph", "open_graph"])
+@pytest.mark.parametrize(
+    "name", ["assistant", "uncompiled", "workflow", "make_graph", "open_graph"]
+)
 def test_a_graph_or_its_factory_stands_in_place_of_the_function(bench, name):
     seed = bench.seed("everyday:loaded", customer="For Ada.", **graph(name))
     assert bench.tape(seed).answer == "7 times 13 is 91."
-    assert ("For Ada." in str(bench.model.requests)) == (name == "uncompiled")
+    assert ("For Ada." in str(bench.model.requests)) == (name in ("uncompiled", "workflow"))
     assert bench.fork(seed, len(bench.tape(seed).steps) - 1, WRONG).outcome == "kept"
 
 

@@ -9,6 +9,7 @@ import time
 import uuid
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -19,12 +20,15 @@ import autogen_shapes
 import catalogue
 import openai
 from autogen_agentchat.ui import Console
+from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain.tools import tool
 from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langgraph.func import entrypoint
 from langgraph.graph import MessagesState
+from langgraph.runtime import get_runtime
 from langgraph.types import Command, interrupt
 from langgraph_shapes import agent, answer, asking, assistant, graph_of, model, price, speaker
 
@@ -189,8 +193,6 @@ def approved_price(item: str) -> str:
 
 
 def resumes(question, task):
-    from langchain.agents.middleware import HumanInTheLoopMiddleware
-
     if task["where"] == "tool":
         graph, reply = agent("assistant", approved_price, checkpointer=memory), "yes"
     else:
@@ -251,6 +253,16 @@ cautious = (
     .compile()
 )
 needs_approval = agent("assistant", price, interrupt_before=["tools"])
+
+
+@dataclass
+class Customer:
+    customer: str = ""
+
+
+@entrypoint(context_schema=Customer)
+def workflow(question):
+    return ask("calculator", PEARS, get_runtime().context.customer)
 
 
 def make_graph(config):
