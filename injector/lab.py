@@ -19,10 +19,12 @@ from misstep.injector.judging import Judge
 from misstep.injector.ledger import Ledger
 from misstep.injector.options import Choices, Options
 from misstep.models.live import LiveCalls
+from misstep.models.replies import Reply
 from misstep.models.reroute import open_route
 from misstep.replay.broker import Broker
 from misstep.replay.functions import locate
-from misstep.replay.jobs import RUN_SECONDS, Job, Result, Setup
+from misstep.replay.jobs import RUN_SECONDS, Job, LiveCall, Loan, Result, Setup
+from misstep.replay.loans import AskWorker
 from misstep.replay.process import Process
 from misstep.replay.separation import isolation_allowed
 from misstep.replay.sharing import isolation_needed
@@ -170,10 +172,16 @@ async def open_lab(
     )
     environment = {**os.environ, "PYTHONHASHSEED": str(settings.hash_seed)}
 
+    opened: asyncio.Future[Broker] = asyncio.get_running_loop().create_future()
+
+    async def serve(call: LiveCall | Loan, worker: AskWorker) -> Reply | None:
+        # A program may ask for embeddings on import, while the route is still opening.
+        return await (await asyncio.shield(opened)).serve(call, worker)
+
     async with AsyncExitStack() as stack:
         most_shared = options.get("workers") or max(1, min(4, (os.cpu_count() or 2) - 1))
         workers = Workers(
-            lambda: Process(setup, environment, lambda call, send: broker.serve(call, send)),
+            lambda: Process(setup, environment, serve),
             most_shared,
             settings.isolation,
         )
@@ -186,6 +194,7 @@ async def open_lab(
         retries = options.get("retries")
         calls = LiveCalls(concurrency, _RETRIES if retries is None else retries)
         broker = Broker(store, calls, route)
+        opened.set_result(broker)
         judge = None
         if live and settings.judge_model:
             judge = Judge(broker, await stack.enter_async_context(open_route(settings.judge_model)))

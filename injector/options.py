@@ -22,6 +22,7 @@ from misstep.data.store import Store
 from misstep.grading.columns import RUBRIC, default_grader
 from misstep.grading.unit_tests import TOOL
 from misstep.injector.permission import CodePermissionNeeded
+from misstep.replay.bundles import bundled
 from misstep.replay.functions import Function, UserFunction, locate
 from misstep.teams.catalogue import TEAMS
 
@@ -119,6 +120,11 @@ def choose(
     changes["grader_fields"] = parse_names([*hidden, *[RUBRIC] * (grader == "judge")])
     settings = base.model_copy(update=changes)
     _check_grader(settings)
+    if environment:
+        own_grader = {} if isinstance(grader, str) else {grader: named}
+        sent = bundled({program: target, environment: options.get("environment"), **own_grader})
+        program, environment = sent.get(program, program), sent.get(environment, environment)
+        grader = grader if isinstance(grader, str) else sent.get(grader, grader)
     return Choices(settings, program, grader, environment)
 
 

@@ -82,7 +82,7 @@ def _first_outcome(result: Result) -> tuple[Outcome, str]:
     if tape.crash:
         return Outcome.CRASHED, f"{tape.crash} ({tape.crash.place})"
     if not tape.steps:
-        return Outcome.NO_STEPS, "Misstep sees calls to a model's API made from this process."
+        return Outcome.NO_STEPS, "Misstep sees model calls made over HTTP from this process."
     if not result.right:
         said = f"It answered {tape.answer[-200:]!r}." if tape.answer else "It returned no answer."
         return Outcome.WRONG, said + f" The grader: {result.how_wrong[:300]}" * bool(

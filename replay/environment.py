@@ -13,7 +13,7 @@ from contextlib import AbstractAsyncContextManager as AsyncManager
 from contextlib import AbstractContextManager as Manager
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import Context, ContextVar
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from misstep.data.errors import MisstepError
@@ -24,7 +24,6 @@ from misstep.replay.faults import describe
 from misstep.replay.functions import Function, UserFunction, require_parameters
 from misstep.replay.snapshots import snapshot
 
-_load = cache(Function.load)
 _loading = threading.Lock()
 
 
@@ -52,7 +51,7 @@ class Environment:
 
     def set_up(self, source: Function, task: Task) -> None:
         with _loading, scope.using(scope.Scope(free=True)):
-            function = _load(source)
+            function = source.load()
         if inspect.isgeneratorfunction(function):
             function = contextmanager(function)
         elif inspect.isasyncgenfunction(function):

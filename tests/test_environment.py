@@ -177,6 +177,15 @@ def test_options_that_cannot_work_are_refused_at_once(program, options, message)
         choose(program, options, None)
 
 
+def test_a_notebooks_program_and_environment_share_their_globals():
+    notebook = {"__name__": "__main__"}
+    exec("DB = {}\ndef solve(question): DB['sold'] = 1\ndef fresh(): yield DB", notebook)
+    choices = choose(notebook["solve"], {"environment": notebook["fresh"]}, None)
+    choices.program.load()("?")
+    assert next(choices.environment.load()()) == {"sold": 1}
+    assert notebook["DB"] == {}
+
+
 def test_named_tools_add_to_those_of_a_ready_made_team():
     first = choose("agent", {"model": "local"}, None).settings
     later = choose(None, {"run_tools": "python"}, first).settings

@@ -357,7 +357,7 @@ def test_tasks_that_a_built_in_grader_cannot_use_are_refused(grader, task, cause
 
 
 def test_the_manuals_table_of_verdicts_is_true():
-    manual = (Path(__file__).parents[1] / "docs/tasks.md").read_text()
+    manual = (Path(__file__).parents[1] / "docs/graders.md").read_text()
     rows = manual.split("| No verdict |\n")[1].split("\n\n")[0].splitlines()[1:]
     assert rows
     for row in rows:

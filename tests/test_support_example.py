@@ -12,6 +12,11 @@ from misstep.data.store import open_store
 EXAMPLE = Path(__file__).parents[1] / "examples" / "support"
 
 
+def test_the_manual_shows_the_examples_own_environment():
+    manual = (EXAMPLE.parents[1] / "docs" / "production.md").read_text()
+    assert manual.split("```python\n")[1].split("```")[0] in (EXAMPLE / "orders.py").read_text()
+
+
 def test_the_support_agent_gives_certified_traces_side_by_side(model, tmp_path):
     model.fault, model.jitter = simulated_support.reply, 0.02
     out = tmp_path / "run"
