@@ -111,7 +111,7 @@ def _text(key: str, value: object) -> str | None:
 
 
 def _json_value(key: str, value: object) -> JsonValue:
-    if type(value) is str and not _SURROGATE.search(value):
+    if value is None or type(value) is int or (type(value) is str and not _SURROGATE.search(value)):
         return value
 
     def convert(item: object) -> object:
