@@ -41,7 +41,9 @@ class Check(Record):
     """The task's fields that the program does not get."""
     steps: int
     agents: dict[str, int]
-    """Each caller's number of steps."""
+    """Each agent's number of steps."""
+    not_agents: dict[str, int]
+    """The same for callers that are never injected or blamed."""
     tools: tuple[str, ...]
     needs_permission: bool
     """The program uses tools, and `run_tools` was not given."""
@@ -81,6 +83,8 @@ async def check(writer: Writer, tasks: list[Task], goal: Goal) -> Check:
     designer = writer.name.partition("/")[2] if writer.is_paid else None
     # Of a program that solved none, all that is known is that it needs more tries than these.
     runs_per_seed = len(tried) + (run.outcome not in GRADED_RIGHT)
+    callers = Counter(step.agent for step in tape.steps)
+    agents = set(run.cast.agents or callers) - set(lab.settings.not_agents)
     return Check(
         ok=not problem,
         problem=problem,
@@ -90,7 +94,8 @@ async def check(writer: Writer, tasks: list[Task], goal: Goal) -> Check:
         grader=lab.settings.grader.name,
         hidden_fields=[f for f in lab.job(run).hidden_fields if f in lab.tasks[run.task_id].fields],
         steps=len(tape.steps),
-        agents=Counter(step.agent for step in tape.steps),
+        agents={name: count for name, count in callers.items() if name in agents},
+        not_agents={name: count for name, count in callers.items() if name not in agents},
         tools=sorted(lab.ledger.tools | lab.ledger.unwatched),
         needs_permission=lacks_permission(lab),
         replay_exact=exact,

@@ -15,12 +15,12 @@ def check_report(found: Check) -> str:
         # A drift's diff comes below.
         detail = "" if one.detail == found.drift else one.detail
         lines.append(f"Task {one.task_id}: {one.outcome.meaning}. {detail}".rstrip())
-    agents = ", ".join(f"{agent} ({steps})" for agent, steps in found.agents.items())
     unseen = f", which alone sees {', '.join(found.hidden_fields)}" * bool(found.hidden_fields)
     lines += [
         "",
         f"Steps: {found.steps}, on task {found.task_id}",
-        f"Agents: {agents or 'none'}",
+        f"Agents: {_counted(found.agents) or 'none'}",
+        *[f"Never injected or blamed: {_counted(found.not_agents)}"] * bool(found.not_agents),
         f"Tools: {', '.join(found.tools) or 'none'}",
         f"Grader: {found.grader}{unseen}",
         f"Replay: {_REPLAY[found.replay_exact]}",
@@ -35,6 +35,10 @@ def check_report(found: Check) -> str:
     if found.estimate:
         lines += ["", *_estimate(found.estimate)]
     return "\n".join([*lines, f"This check took {found.spent}.", *found.notes])
+
+
+def _counted(steps: dict[str, int]) -> str:
+    return ", ".join(f"{caller} ({count})" for caller, count in steps.items())
 
 
 def _estimate(guess: Estimate) -> list[str]:
