@@ -84,7 +84,7 @@ async def check(writer: Writer, tasks: list[Task], goal: Goal) -> Check:
     # Of a program that solved none, all that is known is that it needs more tries than these.
     runs_per_seed = len(tried) + (run.outcome not in GRADED_RIGHT)
     callers = Counter(step.agent for step in tape.steps)
-    agents = set(run.cast.agents or callers) - set(lab.settings.not_agents)
+    others = tape.not_agents(lab.settings.not_agents)
     return Check(
         ok=not problem,
         problem=problem,
@@ -94,8 +94,8 @@ async def check(writer: Writer, tasks: list[Task], goal: Goal) -> Check:
         grader=lab.settings.grader.name,
         hidden_fields=[f for f in lab.job(run).hidden_fields if f in lab.tasks[run.task_id].fields],
         steps=len(tape.steps),
-        agents={name: count for name, count in callers.items() if name in agents},
-        not_agents={name: count for name, count in callers.items() if name not in agents},
+        agents={name: count for name, count in callers.items() if name not in others},
+        not_agents={name: count for name, count in callers.items() if name in others},
         tools=sorted(lab.ledger.tools | lab.ledger.unwatched),
         needs_permission=lacks_permission(lab),
         replay_exact=exact,

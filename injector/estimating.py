@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from misstep.data.records import Prompt, Record
+from misstep.grading import judge
 from misstep.injector.lab import Lab
 from misstep.injector.planning.goal import Goal
 from misstep.injector.writers import exam, prompts
@@ -17,6 +18,7 @@ from misstep.models.spend import Spend
 _SPARE_SEEDS = 1.7
 _SCREENED_SHARE = 0.15
 _FORKS_PER_TRACE = 2.5
+_WRONG_ANSWERS_PER_TRACE = 1.3
 _DESIGNS_PER_TRACE = 5
 _DRAFTS_PER_TRACE = 1.4
 _FORM_TOKENS = 80
@@ -59,8 +61,15 @@ def estimate(
         for place in places:
             _add_writer(bill, place, designer, goal, 1 / len(places))
         assumptions.append(
-            f"{_DESIGNS_PER_TRACE} designs and {_DRAFTS_PER_TRACE} drafts a trace, with no reasoning tokens"
+            f"{_DESIGNS_PER_TRACE} designs and {_DRAFTS_PER_TRACE} drafts a trace, "
+            "with no reasoning tokens"
         )
+    if model := lab.settings.judge_model:
+        situation = sites[0].situation
+        wrong = seeds * (runs_per_seed - 1) + goal.traces * _WRONG_ANSWERS_PER_TRACE
+        vote = judge.prompt(situation.task, situation.transcript.answer or "", None, 0)
+        bill.add_form(model, vote, seeds * judge.VOTES[True] + wrong * judge.VOTES[False])
+        assumptions.append(f"{_WRONG_ANSWERS_PER_TRACE} wrong answers a trace for the judge")
     return bill.total(goal.traces, [*assumptions, "litellm's list prices, with no cache discount"])
 
 

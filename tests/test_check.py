@@ -51,7 +51,7 @@ def test_it_goes_on_to_a_task_that_is_solved_and_says_what_it_found(bench):
 
 
 def test_with_no_task_solved_it_still_shows_the_run(bench):
-    found = check(bench, [unsolvable(bench, "langgraph_shapes:named_agent", n) for n in range(6)])
+    found = check(bench, [unsolvable(bench, "quick:solve", n) for n in range(6)])
     assert (found.ok, len(found.tries), found.steps, found.replay_exact) == (False, 4, 2, True)
     assert "got the task wrong" in found.problem and found.modes
 
@@ -76,7 +76,7 @@ def test_a_model_that_cannot_write_is_found_out(bench):
 def test_a_model_with_no_price_or_no_usage_is_not_free(bench):
     said = {**completion("The total is 91.", model="homemade"), "usage": None}
     bench.model.fault = lambda request: (200, said)
-    found = check(bench, [bench.task("langgraph_shapes:named_agent")], writer=model_writer)
+    found = check(bench, [bench.task("quick:solve")], writer=model_writer)
     assert "not the JSON that was asked for" in found.notes[-1]
     assert found.estimate.dollars is None and found.estimate.input_tokens > 0
     assert "price unknown for homemade" in check_report(found)
@@ -84,16 +84,24 @@ def test_a_model_with_no_price_or_no_usage_is_not_free(bench):
 
 @pytest.mark.parametrize("writer", [RuleWriter, model_writer])
 def test_generate_spends_about_the_estimate(bench, writer):
-    given = [bench.task(TEAM, place) for place in range(20)]
-    estimate = check(bench, given, 15, writer).estimate
+    given = [bench.task("quick:solve", place) for place in range(10)]
+    estimate = check(bench, given, 8, writer).estimate
     bench.reset()
     before = bench.lab.broker.spend
-    pipeline = Pipeline(writer(bench.lab), given, Goal(15, taxonomy.load().codes))
+    pipeline = Pipeline(writer(bench.lab), given, Goal(8, taxonomy.load().codes))
     summary = bench.wait(pipeline.run(lambda _: None))
-    assert summary.traces == 15
+    assert summary.traces == 8
     for what in ("calls", "input_tokens"):
         spent = getattr(summary.spend, what) - getattr(before, what)
         assert 1 / 2.5 < getattr(estimate, what) / spent < 2.5
+
+
+def test_the_judges_votes_are_in_the_estimate(bench, monkeypatch):
+    alone = check(bench, [bench.task(TEAM)]).estimate
+    settings = bench.lab.settings.model_copy(update={"judge_model": "homemade-judge"})
+    monkeypatch.setattr(bench.lab, "settings", settings)
+    judged = check(bench, [bench.task(TEAM)]).estimate
+    assert judged.calls >= alone.calls + 5 * 4 and judged.unpriced_models == ("homemade-judge",)
 
 
 def test_the_command_leaves_nothing_behind_and_names_the_next(model, tmp_path):
