@@ -73,7 +73,7 @@ def _execute_tool_call(wrapped: Any, agent: Any, args: Any, kwargs: Any) -> Any:
     try:
         return wrapped(*args, **kwargs)
     except AgentError as error:
-        if name in {**agent.tools, **agent.managed_agents} and type(error) != AgentToolCallError:
+        if name in {**agent.tools, **agent.managed_agents} and type(error) is not AgentToolCallError:
             raise
         refusal = error
 
