@@ -40,8 +40,12 @@ async def acall_tool(
 
 def is_running(name: str) -> bool:
     """One call may pass the gate twice: as a framework's tool, and as the function inside it."""
-    ticket = scope.current().tool
-    return ticket is not None and ticket.use.name == name
+    here = scope.current()
+    ticket = here.tool
+    # An agent that is used as a tool may have a real tool of its own name.
+    if ticket is None or ticket.steers or here.branch != ticket.inner_branch:
+        return False
+    return ticket.use.name == name
 
 
 def use_of(name: str, arguments: dict[str, Any], *, control: bool = False) -> ToolUse:

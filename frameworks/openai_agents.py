@@ -19,15 +19,6 @@ from misstep.replay.tools import (
     note_error,
 )
 
-# The tools that the Responses API has its own kinds of call for, and that run in the program.
-_BUILT_IN_TOOLS = {
-    "ApplyPatchAction": "apply_patch_tool",
-    "ComputerAction": "computer_tool",
-    "CustomToolAction": "custom_tool",
-    "LocalShellAction": "local_shell_tool",
-    "ShellAction": "shell_tool",
-}
-
 
 def install() -> None:
     installed = next(iter(distributions(name="openai-agents")), None)
@@ -45,8 +36,6 @@ def install() -> None:
     hook("agents.tool", "_invoke_function_tool_with_metadata", _call_tool)
     hook("agents.tool", "maybe_invoke_function_tool_failure_error_function", _tool_failed)
     hook("agents.exceptions", "ToolTimeoutError.__init__", _tool_timed_out)
-    for action, field in _BUILT_IN_TOOLS.items():
-        hook("agents.run_internal.tool_actions", f"{action}.execute", partial(_act, field))
     hook("agents.tracing.provider", "DefaultTraceProvider._refresh_disabled_flag", _never_trace)
 
 
@@ -102,24 +91,6 @@ def _tool_failed(wrapped: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
 def _tool_timed_out(wrapped: Any, _error: Any, args: Any, kwargs: Any) -> None:
     note_error(TimeoutError())
     wrapped(*args, **kwargs)
-
-
-async def _act(field: str, wrapped: Any, _cls: Any, args: Any, kwargs: Any) -> Any:
-    """The result is an item of the SDK's run, which the tape cannot stand in for."""
-    from agents.run_internal.tool_execution import extract_tool_call_id, get_mapping_or_attr
-    from pydantic_core import to_jsonable_python
-
-    run = kwargs.get("call") or kwargs["action"]
-    parts = (get_mapping_or_attr(run.tool_call, key) for key in ("action", "operation", "input"))
-    use = ToolUse(
-        getattr(run, field).name,
-        to_jsonable_python(next(filter(None, parts), None)),
-        extract_tool_call_id(run.tool_call),
-        has_effects=True,
-        follows_reply=True,
-    )
-    results: Results[Any] = Results(lambda i: Observation(str(getattr(i, "output", ""))), value_of)
-    return await arun_tool(use, lambda: wrapped(*args, **kwargs), results)
 
 
 def _never_trace(wrapped: Any, provider: Any, args: Any, kwargs: Any) -> None:

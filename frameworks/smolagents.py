@@ -69,11 +69,15 @@ def _execute_tool_call(wrapped: Any, agent: Any, args: Any, kwargs: Any) -> Any:
     """Keeps what the agent is told of a call that reaches no tool."""
     from smolagents.utils import AgentError, AgentToolCallError
 
-    name, arguments = args
+    given = dict(zip(["tool_name", "arguments"], args, strict=False)) | kwargs
+    name, arguments = given["tool_name"], given["arguments"]
     try:
         return wrapped(*args, **kwargs)
     except AgentError as error:
-        if name in {**agent.tools, **agent.managed_agents} and type(error) is not AgentToolCallError:
+        if (
+            name in {**agent.tools, **agent.managed_agents}
+            and type(error) is not AgentToolCallError
+        ):
             raise
         refusal = error
 

@@ -22,11 +22,7 @@ def hook(module: str, name: str, wrapper: Wrapper, *, under: Path | None = None)
         try:
             wrapt.wrap_function_wrapper(imported, name, wrapper)
         except AttributeError:
-            # Going on would leave tools ungated or steps unnamed.
-            raise MisstepError(
-                f"This version of {module.partition('.')[0]} has no {name}, which Misstep needs. "
-                "Install a version that Misstep's requirements allow."
-            ) from None
+            raise _lacking(module, name) from None
 
     wrapt.register_post_import_hook(patch, module)
 
@@ -41,6 +37,8 @@ def hook_subclasses(module: str, base: str, wrappers: dict[str, Wrapper]) -> Non
             wrap(child)
 
     def patch(imported: ModuleType) -> None:
+        if not hasattr(imported, base):
+            raise _lacking(module, base)
         parent = getattr(imported, base)
         for child in parent.__subclasses__():
             wrap(child)
@@ -54,3 +52,11 @@ def hook_subclasses(module: str, base: str, wrappers: dict[str, Wrapper]) -> Non
         parent.__init_subclass__ = classmethod(on_subclass)
 
     wrapt.register_post_import_hook(patch, module)
+
+
+def _lacking(module: str, name: str) -> MisstepError:
+    """Going on would leave tools ungated or steps unnamed."""
+    return MisstepError(
+        f"This version of {module.partition('.')[0]} has no {name}, which Misstep needs. "
+        "Install a version that Misstep's requirements allow."
+    )

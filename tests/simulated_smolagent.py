@@ -12,7 +12,7 @@ def smolagent(request):
     if "final_answer" not in seen.text:
         return reply(request)
     role = latest(r"You are the (looker|assistant|manager)\.", seen.text)
-    has_asked = "Calling tools:\n[" in seen.text
+    has_asked = "Calling tools:\n[" in seen.text or "Error executing tool" in seen.text
     question = f"How much do {seen.count} {seen.item}s cost?"
     name, key, given = (
         ("looker", "task", question) if role == "manager" else ("price", "item", seen.item)

@@ -24,7 +24,7 @@ class Case:
     """Gives the completion for a request, where the simulated model's own roles will not do."""
 
     def __str__(self):
-        return self.program.replace(":", "-")
+        return f"{self.program.replace(':', '-')}-{self.api.split()[0]}"
 
 
 def all_cases():

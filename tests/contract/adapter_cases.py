@@ -6,6 +6,7 @@ from simulated_smolagent import smolagent
 from contract import Case
 
 PLAIN = "Plain Python"
+RESPONSES = "Responses"
 CODE = ("price", "code_executor")
 DELEGATED = "manager looker looker manager"
 TWICE = "assistant assistant"
@@ -45,4 +46,9 @@ CASES = [
     pydantic("streamed", "on_pydantic_ai:streamed", TWICE),
     pydantic("delegation", "on_pydantic_ai:delegation", DELEGATED, tools=("price", "ask_looker")),
     pydantic("`ModelRetry`", "on_pydantic_ai:retries", f"{TWICE} {TWICE}", model=fumbling),
+    sdk("streamed", "on_openai_agents:streamed", TWICE, RESPONSES),
+    sdk("handoffs", "on_openai_agents:handoffs", "router looker looker calculator", RESPONSES),
+    sdk("`previous_response_id`", "on_openai_agents:chained", TWICE, RESPONSES),
+    pydantic("an output tool", "on_pydantic_ai:output_tool", TWICE, RESPONSES),
+    pydantic("streamed", "on_pydantic_ai:streamed", TWICE, RESPONSES),
 ]

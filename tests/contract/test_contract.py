@@ -10,6 +10,7 @@ from misstep.data.records import Action
 from misstep.replay.jobs import Swap
 
 MARK = "987654"
+UNREACHABLE = "lime"
 pytestmark = pytest.mark.parametrize("case", all_cases(), ids=str)
 
 
@@ -17,7 +18,7 @@ class Recording:
     def __init__(self, bench, case, log):
         self.bench, self.log = bench, log
         bench.model.fault = case.model and (lambda request: (200, case.model(request)))
-        self.seed = bench.seed(case.program, log=str(log))
+        self.seed = bench.seed(case.program, log=str(log), unreachable=UNREACHABLE, api=case.api)
         self.tape = bench.tape(self.seed)
         self.calls = len(bench.model.requests)
 
@@ -28,10 +29,10 @@ class Recording:
         job = self.bench.lab.job(self.seed, purpose=purpose, tape=self.tape, swap=swap)
         return self.bench.wait(self.bench.lab.run(job)), self.log.read_text().split()
 
-    def asking_for_figs(self):
+    def asking_for(self, item):
         lookup = lookup_in(self.tape)
         action = self.tape.steps[lookup.step].action.model_dump_json()
-        return Swap(lookup.step, Action.model_validate_json(action.replace("pear", "fig")))
+        return Swap(lookup.step, Action.model_validate_json(action.replace("pear", item)))
 
 
 def lookup_in(tape):
@@ -45,7 +46,7 @@ def speakers(tape):
 
 def test_contract(bench, case, tmp_path, subtests):
     recording = Recording(bench, case, tmp_path / "log")
-    for promise in (recorded, replayed, swapped, gated, outage):
+    for promise in (recorded, replayed, swapped, gated, tool_outage, model_outage):
         with subtests.test(promise.__name__):
             promise(recording, case)
 
@@ -91,7 +92,7 @@ def swapped(recording, case):
 
 
 def gated(recording, case):
-    bench, figs = recording.bench, recording.asking_for_figs()
+    bench, figs = recording.bench, recording.asking_for("fig")
     others = tuple(name for name in case.tools if name != "price")
     for allowed in {(), others}:
         bench.gate(allowed)
@@ -106,11 +107,18 @@ def gated(recording, case):
     assert "175" in result.tape.answer
 
 
-def outage(recording, case):
+def tool_outage(recording, case):
+    """Libraries turn a tool's exception into text, and the agents then fail through no fault."""
+    recording.bench.gate(case.tools)
+    result, given = recording.run("tool outage", recording.asking_for(UNREACHABLE))
+    assert (result.halt and result.halt.outcome, given[:1]) == ("outage", [UNREACHABLE])
+
+
+def model_outage(recording, case):
     """Whatever the library makes of a model that is down, the fork is no failure."""
     bench = recording.bench
     bench.gate(case.tools)
     bench.model.fault = lambda request: (503, error("Overloaded."), {"retry-after": "0"})
-    result, _ = recording.run("outage", recording.asking_for_figs())
+    result, _ = recording.run("outage", recording.asking_for("fig"))
     assert (result.halt and result.halt.outcome, result.right) == ("outage", None)
     assert len(bench.model.requests) == 3, "our tries, and none of the library's"

@@ -1,14 +1,19 @@
 """OpenAI Agents SDK programs, written as a user would. The task's `api` picks the model class."""
 
+from unittest.mock import Mock
+
 from agents import (
     Agent,
     GuardrailFunctionOutput,
     OpenAIChatCompletionsModel,
     OpenAIResponsesModel,
     Runner,
+    TracingProcessor,
     function_tool,
     input_guardrail,
     output_guardrail,
+    set_trace_processors,
+    set_tracing_disabled,
 )
 from catalogue import last_number
 from openai import AsyncOpenAI
@@ -72,3 +77,27 @@ async def guardrails(question, task):
         task, "assistant", input_guardrails=[is_an_order], output_guardrails=[has_a_total]
     )
     return last_number((await Runner.run(guarded, question)).final_output)
+
+
+async def chained(question, task):
+    assistant = with_price(task, "assistant")
+    return await Runner.run(assistant, question, auto_previous_response_id=True)
+
+
+async def traced(question, task):
+    """Fails if the SDK hands a trace to an exporter."""
+    exporter = Mock(spec=TracingProcessor)
+    set_trace_processors([exporter])
+    set_tracing_disabled(False)
+    answer = await streamed(question, task)
+    assert not exporter.on_trace_start.called and not exporter.on_span_end.called
+    return answer
+
+
+async def agent_in_function(question, task):
+    @function_tool
+    async def quote(question: str) -> str:
+        logged_price(task)("stamp")
+        return (await Runner.run(with_price(task, "looker"), question)).final_output
+
+    return await Runner.run(agent(task, "manager", tools=[quote]), question)

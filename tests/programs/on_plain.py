@@ -1,12 +1,14 @@
 """Programs on the bare OpenAI SDK that name their agents and mark their tools."""
 
 import json
+import runpy
+from dataclasses import dataclass
 
 import openai
 from catalogue import last_number
 from witness import logged_price
 
-from misstep.frameworks.plain import agent, tool
+from misstep import agent, tool
 
 client, async_client = openai.OpenAI(), openai.AsyncOpenAI()
 
@@ -73,3 +75,40 @@ def delegation(question, task):
         return converse("looker", item, price=tool(logged_price(task)))
 
     return last_number(converse("manager", question, ask_looker=ask_looker))
+
+
+@agent("manager")
+def agent_in_tool(question, task):
+    @tool
+    def quote(item):
+        logged_price(task)("stamp")
+        with agent("looker"):
+            return converse("looker", item, price=tool(logged_price(task)))
+
+    return last_number(converse("manager", question, quote=quote))
+
+
+@dataclass
+class Offer:
+    words: str
+
+
+class Shop:
+    def __init__(self, task):
+        self.look_up = logged_price(task)
+
+    @tool
+    def price(self, connection, item):
+        return [Offer(self.look_up(item))]
+
+
+def objects(question, task):
+    def price(item):
+        [offer] = Shop(task).price(object(), item)
+        return offer.words
+
+    return last_number(converse("assistant", question, price=price))
+
+
+def from_file(question, task):
+    return runpy.run_path(task["path"])["solve"](question)

@@ -55,3 +55,24 @@ async def retries(question, task):
 
     assistant = agent(task, "assistant", tools=[price], retries=3)
     return last_number((await assistant.run(question)).output)
+
+
+async def output_function(question, task):
+    def send_bill(working: str, total: int) -> Bill:
+        logged_price(task)(str(total))
+        return Bill(working=working, total=total)
+
+    assistant = agent(task, "assistant", tools=[logged_price(task)], output_type=send_bill)
+    return (await assistant.run(question)).output.total
+
+
+async def validated(question, task):
+    assistant = agent(task, "assistant", tools=[logged_price(task)])
+
+    @assistant.output_validator
+    async def review(output: str) -> str:
+        if "wrong" in (await agent(task, "reviewer").run(output)).output:
+            raise ModelRetry("Check the product.")
+        return output
+
+    return await assistant.run(question)

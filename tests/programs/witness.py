@@ -14,6 +14,8 @@ def logged_price(task):
         """
         with Path(task["log"]).open("a") as log:
             log.write(f"{item}\n")
+        if item == task.get("unreachable"):
+            raise ConnectionError("The price list is down.")
         return catalogue.price(item)
 
     return price
