@@ -5,8 +5,9 @@ which of their numbers are results of earlier steps. Those results it takes from
 wrong one carries on. For each function stub it knows the right body.
 
 A reviewer (checker, challenger, critic) notices a wrong answer with the chance `vigilance`, and an
-agent that is told of one goes back to the method. Like the strictest providers, it refuses a
-request with names, empty messages, roles out of turn or sampling settings.
+agent that is told of one goes back to the method, or takes the answer that it is offered. Like the
+strictest providers, it refuses a request with names, empty messages, roles out of turn or sampling
+settings.
 """
 
 import json
@@ -82,12 +83,12 @@ def read(request, vigilance):
     system, opening, *turn = request["messages"]
     text = text_of(opening)
     _, *parts = re.split(r"(?:^|\n\n)(\w+) said:\n", text)
-    outputs = {m["tool_call_id"]: text_of(m) for m in turn if m["role"] == "tool"}
+    made = [call["function"] for message in turn for call in message.get("tool_calls") or ()]
+    outputs = [text_of(message) for message in turn if message["role"] == "tool"]
     calls = [
-        (last(r'"\w+": *"(.*)"', call["function"]["arguments"]) or "", outputs[call["id"]])
-        for message in turn
-        for call in message.get("tool_calls") or ()
-        if not re.match("Error|Write only|That |tool ", outputs[call["id"]])
+        (last(r""": *["'](.*)["']""", call["arguments"]) or "", output)
+        for call, output in zip(made, outputs, strict=True)
+        if not re.match("Error|Write only|That |tool ", output)
     ]
     return Seen(
         role=last(r"You are the (\w+)", text_of(system)),
@@ -110,6 +111,8 @@ def on_numbers(seen, method):
     right, done = method.results[-1], len(seen.calls)
     results = [answer_in(result) or "0" for _, result in seen.calls]
     match seen.role:
+        case "solver" if (theirs := answer_in(seen.latest("checker"))) and not seen.notices:
+            return f"I accept the checker's correction.\nFinal answer: {theirs}", []
         case "assistant" | "solver" if done < len(method.results):
             call = tool_call("calculate", expression=method.expression(done, results))
             return f"I will work out the {ORDINALS[done]} amount.", [call]
@@ -150,7 +153,8 @@ def check(seen, right):
     claimed, step = answer_in(work), last(r"amount is ([^\n]+) =", work)
     if step and not seen.calls:
         return "I will redo the last step.", [tool_call("calculate", expression=step)]
-    if not step or seen.calls[-1][1] != claimed or (claimed != right and seen.notices):
+    is_consistent = claimed and (not step or seen.calls[-1][1] == claimed)
+    if not is_consistent or (claimed != right and seen.notices):
         return f"{OBJECTION} in the working.\nREVISE", []
     return f"The working is correct.\nFinal answer: {claimed}\nAPPROVED", []
 
