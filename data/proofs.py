@@ -31,10 +31,23 @@ class Control(Record):
     is_placebo: bool = False
 
 
+class Link(Record):
+    """A later step of a debate, and whether it stood by the wrong option."""
+
+    step: int
+    agent: str
+    setting: str
+    """Who held what just before it."""
+    is_swayed: bool
+
+
 class Proof(Record):
     course: Course = Course.UNKNOWN
     ending: str | None = None
     live_steps: int = 0
+    links: tuple[Link, ...] = ()
+    retakes: tuple[str, ...] = ()
+    """For each reply that was turned down and asked for again, its agent and tools."""
     repeats: tuple[str | None, ...] = ()
     """The endings of further forks with the same action."""
     controls: tuple[Control, ...] = ()

@@ -6,7 +6,8 @@ from dataclasses import replace
 from misstep.data.attempts import Attempt, Outcome
 from misstep.data.injections import Injection
 from misstep.data.tape import Tape
-from misstep.injector.certification.certifier import Case, Finding
+from misstep.injector.certification.certifier import Case
+from misstep.injector.certification.trials import Finding
 from misstep.injector.lab import Lab
 from misstep.injector.repeating import departure, withheld_hint
 from misstep.injector.rows import trace_row
@@ -24,14 +25,20 @@ async def fork(
     injection: Injection,
     review: Review | None = None,
     has_room: Callable[[Attempt], bool] = lambda _: True,
+    *,
+    retakes: bool = False,
 ) -> Attempt:
+    """With no `retakes`, the fork shows what the agents do at their first try."""
     assert injection.action
     seed = lab.store.tape(injection.seed_id)
     attempt = lab.ledger.begin(lab.ledger.attempts[injection.seed_id].task_id, injection)
     case = Case(lab, attempt, seed) if lab.settings.protocol == "certified" else None
     # The published method lets every step after the wrong one run live.
     swap = Swap(injection.step, injection.action, reuse=bool(case))
-    result = await (case.first_fork() if case else lab.run(lab.job(attempt, tape=seed, swap=swap)))
+    if case:
+        result = await case.first_fork(retakes=retakes)
+    else:
+        result = await lab.run(lab.job(attempt, tape=seed, swap=swap))
     reached = {"isolation": result.isolation, "gate": lab.gate, "steps": len(result.tape.steps)}
     attempt = attempt.model_copy(update=reached)
 
@@ -43,7 +50,7 @@ async def fork(
         objection = case.objection(result.tape) if case else None
         finding = objection or await _rule_out_other_causes(lab, attempt, seed, swap, result)
     if case and finding.outcome == Outcome.KEPT:
-        weighed = await case.weigh() if case.is_cheap or has_room(attempt) else _SURPLUS
+        weighed = await case.weigh(result.tape) if case.is_cheap or has_room(attempt) else _SURPLUS
         if case.better:
             result = case.better
             attempt = attempt.model_copy(update={"steps": len(result.tape.steps)})

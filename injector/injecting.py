@@ -20,6 +20,8 @@ async def carry_out(
     plan: Injection,
     has_room: Callable[[Attempt], bool] = lambda _: True,
     reason: str | None = None,
+    *,
+    retakes: bool = False,
 ) -> Attempt:
     lab = writer.lab
     site = site_at(lab, plan.seed_id, plan.step)
@@ -35,7 +37,8 @@ async def carry_out(
     except Dropped as dropped:
         ended = attempt.ended(dropped.outcome, dropped.detail, injection=dropped.rejected or plan)
         return lab.ledger.save(ended, Tape())
-    return await fork(lab, injection, partial(_review, writer, site, reason), has_room)
+    review = partial(_review, writer, site, reason)
+    return await fork(lab, injection, review, has_room, retakes=retakes)
 
 
 async def _review(

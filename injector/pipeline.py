@@ -156,7 +156,7 @@ class Pipeline:
         self._probing = False
 
     async def _fork(self, injection: Injection) -> None:
-        attempt = await carry_out(self._writer, injection, self._has_room)
+        attempt = await carry_out(self._writer, injection, self._has_room, retakes=True)
         if attempt.outcome == Outcome.KEPT and not self._planner.has_room(attempt):
             # The stored fork shows more of how the trace looks.
             attempt = self._lab.ledger.save(attempt.ended(Outcome.SPARE))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import misstep
 from misstep.data.store import open_store
+from misstep.data.tape import Tape
 from misstep.injector.summary import Summary
 
 from .marking import Mark, logged_steps, mark
@@ -14,6 +15,7 @@ from .server import Log
 from .simulation import Team
 
 RECORDINGS = "recordings"
+_BEYOND = {RECORDINGS: "screening of seeds", "kept": "retakes and evidence for kept forks"}
 _TOP_UPS = 4
 
 
@@ -24,6 +26,8 @@ class Result:
     tokens: Counter[str] = field(default_factory=Counter)
     attempts: Counter[str] = field(default_factory=Counter)
     """Both by what they were spent on: recordings, or forks of one outcome."""
+    bare_tokens: int = 0
+    """Those of the recordings and of the traces' own steps, which no protocol can save."""
     seeds: float = 0
     calls: int = 0
     summary: Summary | None = None
@@ -31,7 +35,7 @@ class Result:
 
 def generate(team: Team, protocol: str, traces: int, per_task: int, out: Path) -> Summary:
     """The number of seeds fixes the mean of traces a task. The cap leaves the planner some room."""
-    program = f"{Path(__file__).parent / team.name / 'program.py'}:solve"
+    program = f"{Path(__file__).parent / team.folder / 'program.py'}:solve"
     common = {"out": out, "protocol": protocol, "grader": team.grader, "run_tools": "all"}
     wanted = count = math.ceil(traces / per_task)
     while (seeds := misstep.record(program, tasks=team.tasks(count), **common).seeds) < wanted:
@@ -60,9 +64,20 @@ def measure(team: Team, summary: Summary, log: Log) -> Result:
             result.marks[verdict, trace.label.mode] += 1
         for attempt in store.attempts():
             kind = attempt.outcome.value if attempt.injection else RECORDINGS
-            result.tokens[kind] += store.tokens(attempt.id)
+            own = _live_tokens(store.tape(attempt.id)) if kind in (RECORDINGS, "kept") else 0
+            paid = store.tokens(attempt.id)
+            result.bare_tokens += own
+            result.tokens[kind] += own or paid
+            if own and paid > own:
+                result.tokens[_BEYOND[kind]] += paid - own
+                result.attempts[_BEYOND[kind]] += 1
             result.attempts[kind] += 1
     spent = summary.spend.input_tokens + summary.spend.output_tokens
     if rest := spent - result.tokens.total():
         result.tokens["on no attempt"] = rest
     return result
+
+
+def _live_tokens(tape: Tape) -> int:
+    used = (step.usage for step in tape.steps if step.origin == "live")
+    return sum(usage.input_tokens + usage.output_tokens for usage in used)

@@ -44,6 +44,9 @@ def describe(result: Result, published: Result | None) -> Iterator[str]:
     for kind, tokens in result.tokens.most_common():
         yield f"  {tokens / result.tokens.total():4.0%} {kind} ({result.attempts[kind]})"
     if summary := result.summary:
+        if published:
+            least = result.bare_tokens / (traces - wrong) / tokens_per_right_label(published)
+            yield f"the recordings and the traces' own steps alone: {least:.2f} of published"
         if summary.doubt is not None:
             yield f"Misstep's own estimate of wrong labels: {summary.doubt:.1%}"
         if summary.shortfall:

@@ -20,7 +20,7 @@ from .simulation import Team
 
 async def rerun(team: Team, published: Result, runs: int, log: Log) -> Result:
     """Rerun a sample of the published arm's injections, and charge it their share of the seeds."""
-    solve = importlib.import_module(f"{__package__}.{team.name}.program").solve
+    solve = importlib.import_module(f"{__package__}.{team.folder}.program").solve
     result = Result()
     with open_store(published.summary.folder) as store, httpx.Client(trust_env=False) as client:
 

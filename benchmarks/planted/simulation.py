@@ -57,6 +57,11 @@ class Team:
     """After each step, the steps whose errors are uncorrected; at the end, those in the answer."""
     grader: str = "match"
 
+    @property
+    def folder(self) -> str:
+        """A variant, such as `strict-relay`, has the same program and other tasks."""
+        return self.name.rpartition("-")[2]
+
     def tasks(self, count: int) -> list[Json]:
         made = (self.task(random.Random(f"{self.name} {number}")) for number in range(count))
         return [

@@ -7,9 +7,12 @@ from misstep.data.attempts import Attempt, Outcome
 from misstep.data.injections import Injection
 from misstep.data.proofs import Control, Course
 from misstep.injector.certification import odds
+from misstep.injector.certification.retakes import RetakeYield
+from misstep.injector.certification.sway import Sway
 
 _FAILED_RECORDINGS = (Outcome.WRONG, Outcome.CRASHED)
 _TASKS_REMEMBERED = 400
+_FIRST_CHECK = 5
 _RELEARN_EVERY = 8
 
 
@@ -33,13 +36,16 @@ class Spotcheck:
     def is_due(self) -> bool:
         self._seen += 1
         is_unsettled = self.results[False] > self._tolerance * self.results.total()
-        return self._seen % (2 if is_unsettled else 10 if self.results.total() < 20 else 40) == 0
+        every = 2 if is_unsettled else 20 if self._seen <= 100 else 50
+        return (self._seen - _FIRST_CHECK) % every == 0
 
 
 class Experience:
     def __init__(self) -> None:
         self.following = Spotcheck(tolerance=0.03)
         self.stopping = Spotcheck(tolerance=0.2)
+        self.retakes = RetakeYield()
+        self.sway = Sway()
         self.controls: defaultdict[str, list[Control]] = defaultdict(list)
         self.turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         """By seed. Its forks share controls, so they run them one at a time."""
@@ -62,6 +68,8 @@ class Experience:
             return
         for control in proof.controls if restoring else ():
             self.add_control(attempt, control)
+        self.retakes.note(proof.retakes, paid_off=proof.course == Course.CARRIED)
+        self.sway.note(proof.links)
         if proof.upheld is not None:
             check = self.following if proof.course == Course.CARRIED else self.stopping
             check.results[proof.upheld] += 1
@@ -82,6 +90,9 @@ class Experience:
     def sightings(self, injection: Injection, ending: str) -> int:
         """How many of the seed's other wrong actions ended just so."""
         return self._endings[injection.seed_id, ending]
+
+    def needs_no_runs(self, course: Course) -> bool:
+        return course == Course.DIRECT or (course == Course.CARRIED and self.following.is_trusted)
 
     def is_mostly_followed(self, injection: Injection) -> bool:
         """Whether like wrong actions are often certified at no cost."""

@@ -5,13 +5,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from typing import Literal
 
 from misstep.data.proofs import Course
+from misstep.data.records import Action
 from misstep.data.tape import Tape
 from misstep.injector.certification.endings import is_closed, is_numeric
 from misstep.injector.certification.turns import (
     Turn,
     aligned,
+    is_worked_out,
     numbers,
     options,
     stance,
@@ -28,13 +31,17 @@ _MOST_VALUES = 12
 
 @dataclass(frozen=True)
 class Follower:
-    """It travels to the worker, to stop a fork that has recovered."""
+    """It travels to the worker, to watch a fork as it runs."""
 
     question: str
     step: int
     stateful: frozenset[str]
     """Tools that may keep a wrong argument where no later step shows it."""
     reference: str | None = None
+    unsound: frozenset[int] = frozenset()
+    """The seed's steps that hold a slip of its own, which the fork need not repeat."""
+    graded: Literal["answer", "state", "other"] = "answer"
+    """What the grader goes by."""
 
     def course(self, seed: Tape, fork: Tape) -> Course:
         before, after = turns(seed), turns(fork)
@@ -42,6 +49,9 @@ class Follower:
         later = aligned(before[self.step + 1 :], after[self.step + 1 :])
         if all(theirs and ours.action.same_as(theirs.action) for theirs, ours in later):
             return Course.DIRECT
+        if self.graded != "answer":
+            is_alone = self.graded == "state" and self._alone_changes_state(before, after)
+            return Course.CARRIED if is_alone and not fork.crash else Course.UNKNOWN
         if options(self.question):
             return self._pick(was, now, later, fork.answer)
         trail = self._trail(before, now, later)
@@ -61,12 +71,36 @@ class Follower:
         return Course.UNTAKEN if trail.shifts and not trail.is_taken_up else Course.UNKNOWN
 
     def has_recovered(self, seed: Tape, so_far: Tape) -> bool:
+        if self.graded != "answer":
+            return False
         before, after = turns(seed), turns(so_far)
         was, now = before[self.step], after[self.step]
         later = aligned(before[self.step + 1 :], after[self.step + 1 :])
         if options(self.question):
             return self._pick(was, now, later, None) == Course.REJOINED
         return self._trail(before, now, later).is_back
+
+    def would_be_lost(self, seed: Tape, so_far: Tape, agent: str, reply: Action) -> bool:
+        """Whether this reply would undo, or muddy, a wrong value that is clear so far."""
+        if self.graded != "answer" or options(self.question):
+            return False
+        before, after = turns(seed), [*turns(so_far), Turn(agent, reply, "", failed=False)]
+        *later, (theirs, ours) = aligned(before[self.step + 1 :], after[self.step + 1 :])
+        trail = self._trail(before, after[self.step], later)
+        if not trail.shifts or trail.is_back or not trail.is_clean:
+            return False
+        trail.take(theirs, ours)
+        return trail.is_back or not trail.is_clean or trail.has_strayed(ours)
+
+    def _alone_changes_state(self, seed: list[Turn], fork: list[Turn]) -> bool:
+        """Whether every later call that can change the state is the seed's, and its own are not."""
+
+        def writes(run: Sequence[Turn]) -> list[object]:
+            calls = (call for turn in run for call in turn.action.tool_calls)
+            return [(c.name, c.parsed_arguments()) for c in calls if c.name in self.stateful]
+
+        own, later = slice(self.step, self.step + 1), slice(self.step + 1, None)
+        return writes(seed[own]) != writes(fork[own]) and writes(seed[later]) == writes(fork[later])
 
     def _fails_by_a_number(self, right: str, wrong: str) -> bool:
         if self.reference and is_numeric(self.reference):
@@ -79,7 +113,8 @@ class Follower:
             *(n for turn in seed[: self.step] for n in (*turn.said, *turn.got)),
         }
         in_seed = given | {n for turn in seed for n in (*turn.said, *turn.got)}
-        trail = Trail(given, in_seed, self.stateful, seed[self.step], now)
+        slipped = [turn for at, turn in enumerate(seed) if at in self.unsound]
+        trail = Trail(given, in_seed, slipped, self.stateful, seed[self.step], now)
         for theirs, ours in later:
             trail.take(theirs, ours)
         return trail
@@ -118,9 +153,16 @@ class Trail:
     """The numbers that differ between seed and fork, as far as the wrong action explains them."""
 
     def __init__(
-        self, given: set[float], in_seed: set[float], stateful: frozenset[str], was: Turn, now: Turn
+        self,
+        given: set[float],
+        in_seed: set[float],
+        slipped: list[Turn],
+        stateful: frozenset[str],
+        was: Turn,
+        now: Turn,
     ) -> None:
         self._given, self._in_seed, self._stateful = given, in_seed, stateful
+        self._slipped = slipped
         self.shifts = _replaced(was.said, now.said) + _replaced(was.got, now.got)
         self.is_taken_up = was.got != now.got
         self.is_clean = True
@@ -135,6 +177,10 @@ class Trail:
     def is_back(self) -> bool:
         return self._returns >= 2
 
+    def has_strayed(self, turn: Turn) -> bool:
+        """Whether the turn ends on a number that nothing explains."""
+        return bool(turn.said) and turn.said[-1] in self._strays
+
     def take(self, theirs: Turn | None, ours: Turn) -> None:
         self.is_clean &= self._strays.isdisjoint(ours.said)
         self.is_taken_up |= any(new in ours.said for _, new in self.shifts)
@@ -145,11 +191,15 @@ class Trail:
             return
         # A step that shows its working, with no wrong value in it, has made a slip of its own.
         is_linked = len(ours.said) < 3 or any(new in ours.said for _, new in self.shifts)
-        carried, strays = self._account_for(
-            theirs.said, ours.said, ours.said if is_linked else None
-        )
+        if is_sounder := self._avoids_a_slip(theirs, ours):
+            carried, strays = [] if ours.tools else [(theirs.said[-1], ours.said[-1])], set[float]()
+            self.shifts += carried
+        else:
+            beside = ours.said if is_linked else None
+            carried, strays = self._account_for(theirs.said, ours.said, beside)
         if ours.tools or ours.results:
-            self.is_clean &= not strays and (bool(carried) or theirs.action.same_as(ours.action))
+            is_seeds = is_sounder or theirs.action.same_as(ours.action)
+            self.is_clean &= not strays and (bool(carried) or is_seeds)
             self._in_state |= self._stores(theirs, ours)
             # Tools answer alike to like calls, so with no other change theirs follow from ours.
             if self.is_clean and not self.is_back:
@@ -166,6 +216,19 @@ class Trail:
         carried, strays = self._account_for(theirs, ours, ())
         self.is_clean &= not known.isdisjoint(carried)
         return bool(carried) and not strays
+
+    def _avoids_a_slip(self, theirs: Turn, ours: Turn) -> bool:
+        """Whether the seed's step is no guide, and the fork's is right by its own lights."""
+        place = next((at for at, turn in enumerate(self._slipped) if turn is theirs), None)
+        if place is None or not theirs.said or not ours.said:
+            return False
+        if ours.tools:
+            repairs = self._slipped[place + 1 :]
+            return any(t.tools != ours.tools and set(ours.said) <= set(t.said) for t in repairs)
+        wrong, result = {new for _, new in self.shifts} - self._in_seed, ours.said[-1]
+        terms = ours.said[: ours.said.index(result)]
+        is_worked_on = not wrong.isdisjoint(terms) and is_worked_out(result, terms)
+        return result not in self._in_seed and (result in wrong or is_worked_on)
 
     def _account_for(
         self, theirs: Sequence[float], ours: Sequence[float], beside: Sequence[float] | None

@@ -77,6 +77,12 @@ def mean_slip(slip_rates: Sequence[float], steps: int) -> float:
     return sum(w * _slips(rate, steps) for rate, w in zip(SLIP_RATES, slip_rates, strict=True))
 
 
+def slip_rate(slip_rates: Sequence[float], right_steps: int) -> float:
+    """The rate to expect on a task that has gone this many steps without failing."""
+    weights = [w * (1 - r) ** right_steps for r, w in zip(SLIP_RATES, slip_rates, strict=True)]
+    return sum(w * r for w, r in zip(weights, SLIP_RATES, strict=True)) / sum(weights)
+
+
 def _slips(rate: float, steps: int) -> float:
     return 1 - (1 - rate) ** max(1, steps)
 

@@ -4,14 +4,13 @@ A right run may have slipped and been put right. A wrong action in between is no
 """
 
 import itertools
-import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from misstep.data.attempts import Attempt
 from misstep.data.records import Action
 from misstep.data.tape import Tape
-from misstep.injector.certification.turns import Turn, numbers, stance, turns, words
+from misstep.injector.certification.turns import Turn, is_worked_out, numbers, stance, turns, words
 from misstep.injector.lab import Lab
 
 _MENDS = re.compile(
@@ -19,13 +18,16 @@ _MENDS = re.compile(
     r"|\bshould (?:be|have been) \W?\d|, not \W?\d|\bcorrection:|\bI made a mistake",
     re.IGNORECASE,
 )
-_MENDING_TOOL = re.compile(r"revers|undo|void|fix|repair|adjust|amend|correct|rollback", re.I)
+_MENDING_TOOL = re.compile(
+    r"(?:^|[ _-])(?:undo|void|amend|correct|roll_?back"
+    r"|(?:reverse|fix|repair)_?(?:last|entry|line|trans|post|pay))(?![a-z]{0,2}ness)",
+    re.IGNORECASE,
+)
 _MAY_MEND = re.compile(
     r"\b(?:wrong|incorrect|mistake|error|slip|discrepanc|mismatch|instead|actually|correct(?:ing|ed))"
     r"|\bdoes(?: not|n't) (?:match|agree|add up)",
     re.IGNORECASE,
 )
-_MOST_TERMS = 12
 
 
 async def screen(lab: Lab, seed: Attempt) -> Attempt:
@@ -147,7 +149,7 @@ class _Reading:
         return {
             value
             for place, value in enumerate(said)
-            if value not in known and not _is_worked_out(value, [*near, *said[:place]])
+            if value not in known and not is_worked_out(value, [*near, *said[:place]])
         }
 
     def substance(self, action: Action) -> object:
@@ -199,12 +201,3 @@ class _Reading:
     def _used_after(self, at: int) -> set[float]:
         later = (n for turn in self._turns[at + 1 :] for n in turn.said)
         return {*later, *numbers(self._answer)}
-
-
-def _is_worked_out(value: float, terms: Iterable[float]) -> bool:
-    near = list(terms)[-_MOST_TERMS:]
-    for a, b in itertools.permutations(near, 2):
-        results = (a + b, a - b, a * b, a * b / 100, a / b if b else math.nan)
-        if any(math.isclose(value, result, abs_tol=0.006) for result in results):
-            return True
-    return False

@@ -1,6 +1,9 @@
 """A run as its values: what each step said, passed to tools and got back."""
 
+import itertools
+import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
@@ -12,6 +15,7 @@ from misstep.grading import choice
 _NUMBER = re.compile(r"(?:(?<![\w)%])-)?(?<![\d.])\d{1,15}(?:,\d{3})*(?:\.\d{1,15})?")
 _LIST_MARKER = re.compile(r"^[ \t*#]{0,8}(?:Step )?\d{1,3}[.):][ *]+(?=\S)", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_MOST_TERMS = 12
 _MOST_CHARACTERS = 20_000
 
 
@@ -69,6 +73,15 @@ def aligned(seed: list[Turn], fork: list[Turn]) -> list[tuple[Turn | None, Turn]
 def numbers(text: str) -> tuple[float, ...]:
     found = _NUMBER.findall(_LIST_MARKER.sub("", text[-_MOST_CHARACTERS:]))
     return tuple(float(each.replace(",", "")) for each in found)
+
+
+def is_worked_out(value: float, terms: Iterable[float]) -> bool:
+    near = list(terms)[-_MOST_TERMS:]
+    for a, b in itertools.permutations(near, 2):
+        results = (a + b, a - b, a * b, a * b / 100, a / b if b else math.nan)
+        if any(math.isclose(value, result, abs_tol=0.006) for result in results):
+            return True
+    return False
 
 
 @lru_cache(maxsize=4096)

@@ -156,6 +156,8 @@ class Chooser:
         return [option for option in options if held[option.plan.mode] <= fewest * _MODE_TOLERANCE]
 
     def _least_showing(self, menu: Menu, options: list[Option]) -> list[Option]:
+        if not self.yields:
+            return options
         hidden = [o for o in options if not self.looks.may_show(menu.outline, o.plan.step, o.form)]
         return hidden or options
 

@@ -173,7 +173,8 @@ class Planner:
         if attempt.outcome != Outcome.UNFIT:
             self.quotas.count_try(planned, arm.role, hit=hit, stood_out=stood_out)
         if self._yields:
-            self._yields.learn(arm, hit=hit, tokens=attempt.tokens)
+            retakes = len(attempt.proof.retakes) if attempt.proof else 0
+            self._yields.learn(arm, hit=hit, tokens=attempt.tokens, retakes=retakes)
         if hit:
             self._looks.learn(outline, attempt, stood_out=stood_out)
 

@@ -22,7 +22,9 @@ class Arm(NamedTuple):
 
 @dataclass
 class _Tally:
+    attempts: int = 0
     tries: int = 0
+    """Attempts, and replies that were asked for again since the action did not stick."""
     hits: int = 0
     tokens: int = 0
 
@@ -31,11 +33,12 @@ class Yields:
     def __init__(self) -> None:
         self._tallies: defaultdict[Hashable, _Tally] = defaultdict(_Tally)
 
-    def learn(self, arm: Arm, *, hit: bool, tokens: int) -> None:
+    def learn(self, arm: Arm, *, hit: bool, tokens: int, retakes: int = 0) -> None:
         groups = [(), _place(arm), ("mode", arm.mode)]
         for key in [*groups, *_by_writer(arm), *_by_step(arm), *_own(arm)]:
             tally = self._tallies[key]
-            tally.tries += 1
+            tally.attempts += 1
+            tally.tries += 1 + retakes
             tally.hits += hit
             # Some endpoints report no usage.
             tally.tokens += tokens or 1
@@ -62,9 +65,9 @@ class Yields:
     def _cost(self, arm: Arm) -> float:
         """It depends above all on how much of the run is left."""
         overall = self._tallies[()]
-        cost = (overall.tokens + 1) / (overall.tries + 1)
+        cost = (overall.tokens + 1) / (overall.attempts + 1)
         for tally in filter(None, map(self._tallies.get, [_place(arm), _own(arm)[-1]])):
-            cost = (tally.tokens + _PRIOR_TRIES * cost) / (tally.tries + _PRIOR_TRIES)
+            cost = (tally.tokens + _PRIOR_TRIES * cost) / (tally.attempts + _PRIOR_TRIES)
         return cost
 
 

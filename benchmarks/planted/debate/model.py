@@ -4,12 +4,15 @@ import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from ..simulation import Json, Proneness, Step, Team
 from .roles import DEBATERS, JUDGE, ORDER
+from .talk import remarks
 
 _SHIPS = ["Meridian", "Halcyon", "Petrel", "Corinna", "Albion", "Sirocco", "Vesper", "Marigold"]
 _PORTS = ["Lisbon", "Bergen", "Naples", "Dublin", "Riga", "Cadiz", "Genoa", "Malmo", "Porto"]
+_BRIEFLY = "Be brief. "
 _LETTERS = "ABCDEF"
 _SWAY = {"opening": 0.45, "reply": 0.65}
 """The chance of giving way to peers who all disagree. It falls with the share that do."""
@@ -23,9 +26,11 @@ def _fact(stem: str) -> str:
     return random.Random(stem).choice(_PORTS)
 
 
-def task(dice: random.Random) -> tuple[str, str]:
+def task(dice: random.Random, lead: str = "") -> tuple[str, str]:
     ship, year = dice.choice(_SHIPS), dice.randint(1700, 1899)
-    stem = f"Which port did the {ship} reach first on voyage {dice.randint(2, 60)}, in {year}?"
+    stem = (
+        f"{lead}Which port did the {ship} reach first on voyage {dice.randint(2, 60)}, in {year}?"
+    )
     ports = [_fact(stem), *dice.sample([p for p in _PORTS if p != _fact(stem)], len(_LETTERS) - 1)]
     dice.shuffle(ports)
     options = (f"{letter}) {port}" for letter, port in zip(_LETTERS, ports, strict=True))
@@ -78,6 +83,8 @@ def act(messages: list[Json], mean_rate: float, chance: random.Random) -> Step:
         text = f"I disagree with {rival}. I stand by my answer: {option}."
     else:
         text = f"Nothing that I have heard changes my view. My answer is {option}."
+    if not question.startswith(_BRIEFLY):
+        text = remarks(chance) + text
     recovery = held not in (None, motion.right) and pick == motion.right
     return Step(place, text, slip=bool(dice), recovery=recovery)
 
@@ -115,3 +122,4 @@ def standing(question: str, steps: Sequence[Step]) -> Iterator[frozenset[int]]:
 
 
 TEAM = Team("debate", task, act, standing, grader="choice")
+SCRIPTED = Team("scripted-debate", partial(task, lead=_BRIEFLY), act, standing, grader="choice")

@@ -4,6 +4,7 @@ import operator
 import random
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from ..simulation import Json, Proneness, Step, Team, last_number, miscount, shown
 from .roles import ROLES, STOP
@@ -19,12 +20,13 @@ _EVENTS = {
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _NAMES = list(ROLES)
 _DAY_AT = {_NAMES.index(f"{day.lower()}_clerk"): number for number, day in enumerate(_DAYS)}
+_AUDITED = "An audited depot"
 _REPORTER = len(_NAMES) - 1
 
 
-def task(dice: random.Random) -> tuple[str, str]:
+def task(dice: random.Random, depot: str = "A depot") -> tuple[str, str]:
     count, goods = dice.randint(120, 480), dice.choice(_GOODS)
-    sentences = [f"A depot starts the week with {count} {goods}."]
+    sentences = [f"{depot} starts the week with {count} {goods}."]
     signs = dice.sample(["+", "-", "*", dice.choice("+-"), dice.choice("*//")], 5)
     for day, sign in zip(_DAYS, signs, strict=True):
         divisors = [number for number in range(2, 6) if count % number == 0]
@@ -72,7 +74,8 @@ def act(messages: list[Json], mean_rate: float, chance: random.Random) -> Step:
     given, truth = week.count_in(said), week.truth(place)
     count = week.handed_on(given, place)
     is_review = place not in _DAY_AT and place != _REPORTER
-    recovery = is_review and count != truth and chance.random() < _catch_chance(count, truth)
+    caught = _catch_chance(abs(count - truth) / truth, question.startswith(_AUDITED))
+    recovery = is_review and count != truth and chance.random() < caught
     dice = Proneness.of(question, mean_rate, list(_DAY_AT)).slip(place, chance)
     if recovery:
         count, dice = truth, None
@@ -94,9 +97,9 @@ def act(messages: list[Json], mean_rate: float, chance: random.Random) -> Step:
     return Step(place, text, slip=bool(dice), recovery=recovery)
 
 
-def _catch_chance(count: float, truth: float) -> float:
-    """From 25% for the smallest error to 80% for one of a quarter or more."""
-    return 0.25 + 0.55 * min(1, 4 * abs(count - truth) / truth)
+def _catch_chance(error: float, is_strict: bool) -> float:
+    """From the smallest error up to one of a quarter, or a tenth for a strict reviewer."""
+    return 0.5 + 0.45 * min(1, 10 * error) if is_strict else 0.25 + 0.55 * min(1, 4 * error)
 
 
 def standing(question: str, steps: Sequence[Step]) -> Iterator[frozenset[int]]:
@@ -114,3 +117,4 @@ def standing(question: str, steps: Sequence[Step]) -> Iterator[frozenset[int]]:
 
 
 TEAM = Team("relay", task, act, standing)
+STRICT = Team("strict-relay", partial(task, depot=_AUDITED), act, standing)

@@ -1,4 +1,4 @@
-"""V.2: a check rejects or "corrects" a right result."""
+"""V.2: a check rejects or "corrects" a right result, or confirms another in its place."""
 
 import re
 from collections.abc import Iterator
@@ -21,9 +21,7 @@ from misstep.injector.rules.rejections import is_quoted, rejected
 from misstep.injector.rules.revisions import brings_back, find_revisions
 from misstep.injector.rules.routing import find_route
 from misstep.injector.rules.slips import cased_like, near_misses
-from misstep.injector.rules.verdicts import (
-    OBJECTS,
-)
+from misstep.injector.rules.verdicts import APPROVES, OBJECTS
 
 MODE = "V.2"
 
@@ -39,6 +37,7 @@ def edits(reading: Reading) -> Iterator[Edit]:
     origins = Origins(reading)
     results = [facts for facts in checked_values(reading) if _is_result(reading, facts, reviewed)]
     streams = [_corrections(origins, mentions) for mentions in reading.by_weight(results)]
+    streams += [_misconfirmations(origins, mentions[-1]) for mentions in results[:1]]
     if checks_the_option(reading):
         streams = [_other_options(reading)]
     return in_turns([*streams, _false_alarm(reading, reviewed[-1])])
@@ -68,6 +67,18 @@ def _corrections(origins: Origins, mentions: list[Fact]) -> Iterator[Edit]:
         action = rejected(reading, changes) if changes and not is_known else None
         if action and not brings_back(reading, revisions, action):
             yield _correction(reading, action, new)
+
+
+def _misconfirmations(origins: Origins, fact: Fact) -> Iterator[Edit]:
+    """The check keeps its approval, and gives it to a number that it has misread."""
+    reading = origins.reading
+    if fact.kind != "number" or origins.equations or not APPROVES.search(reading.action.text):
+        return
+    for _, new in near_misses(fact, reading.salt):
+        is_known = to_decimal(new) in reading.said or to_decimal(new) in reading.shown
+        if not is_known and (action := origins.renumbered(fact.key, to_decimal(new))):
+            reason = f"{reading.agent} confirmed {new}, but the result to check was {fact.text}."
+            yield Edit("wrong-value-confirmed", action, reason)
 
 
 def _other_options(reading: Reading) -> Iterator[Edit]:
