@@ -10,7 +10,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from misstep.replay import scope
-from misstep.replay.hooks import hook_subclasses
+from misstep.replay.hooks import Wrapper, hook_subclasses
 
 _METHODS = (
     "delete_thread",
@@ -24,7 +24,7 @@ _copies: WeakKeyDictionary[object, dict[object, "_Copy"]] = WeakKeyDictionary()
 
 
 def install() -> None:
-    wrappers = {"list": _call, "alist": _alist}
+    wrappers: dict[str, Wrapper] = {"list": _call, "alist": _alist}
     wrappers |= dict.fromkeys(_METHODS, _call) | {f"a{name}": _acall for name in _METHODS}
     hook_subclasses("langgraph.checkpoint.base", "BaseCheckpointSaver", wrappers)
 

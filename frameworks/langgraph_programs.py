@@ -101,7 +101,7 @@ async def _run(graph: Any, question: str, task: dict[str, Any], config: object) 
     keys = _inputs(graph)
     state = {name: value for name, value in task.items() if name in keys}
     # A state may have both, and its nodes may read either.
-    for name in filter(None, [key, "question" in keys and "question"]):
+    for name in {key or "", "question"}.intersection(keys):
         state[name] = [HumanMessage(question)] if name == "messages" else question
     settings = get_type_hints(graph.context_schema) if graph.context_schema else {}
     context = {name: value for name, value in task.items() if name in settings}

@@ -43,7 +43,7 @@ class Function:
                 "function. Write a function that takes the question, runs it and returns the "
                 "answer, and name that."
             )
-        return function  # type: ignore[no-any-return]
+        return function
 
 
 def _find(target: str) -> Any:

@@ -14,7 +14,6 @@ class Matcher:
         self._tape = tape
         self._images = Extractor()
         self.unused = sorted(tape.steps, key=lambda step: step.started)
-        self.waived: set[str] = set()
 
     def take(self, branch: str, lane: int, wanted: Callable[[Step], bool]) -> Step | None:
         """The first such step that is unused, in this lane if it has one."""

@@ -83,7 +83,6 @@ class Run:
         self.retakes: list[Retake] = []
         self.rerolled = False
         self.matcher = Matcher(self.seed)
-        self.matcher.waived = self.volatile.waived
         self.tools = ToolDesk(self)
         self.order = Sequencer([*self.seed.steps, *self.tools.unused], self.horizon)
         self._parent = parent

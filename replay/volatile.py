@@ -204,14 +204,11 @@ def differ_in_stamps_alone(recorded: object, seen: object) -> bool:
     return changes is not None and all(stamp.fullmatch(new) for *_, new in changes)
 
 
-alike = differ_in_stamps_alone
-
-
 def _changes(recorded: object, seen: object) -> list[tuple[str, str, str]] | None:
     """Each span that differs, with the words before it; None if anything else differs."""
     if change_texts(recorded, lambda _: "") != change_texts(seen, lambda _: ""):
         return None
-    changes = []
+    changes: list[tuple[str, str, str]] = []
     for one, other in zip(_texts(recorded), _texts(seen), strict=True):
         if one != other:
             old, new = _split(one), _split(other)
