@@ -230,11 +230,10 @@ def _chat_settings(settings: Body) -> Body:
     calling = settings.get("toolConfig", {}).get("functionCallingConfig", {})
     choice = {"ANY": "required", "NONE": "none"}.get(calling.get("mode", "").upper())
     names, config = calling.get("allowedFunctionNames", ()), settings.get("generationConfig", {})
-    schema = config.get("responseJsonSchema") or _json_schema(config.get("responseSchema", {}))
     return chat_parts.settings(
         tools,
         chat_parts.choice_of(names[0]) if choice == "required" and len(names) == 1 else choice,
-        schema if config.get("responseMimeType") == "application/json" else None,
+        _reply_schema(config),
     ) | given(
         model=settings.get("model"),
         temperature=config.get("temperature"),
@@ -242,6 +241,13 @@ def _chat_settings(settings: Body) -> Body:
         max_tokens=config.get("maxOutputTokens"),
         stop=config.get("stopSequences"),
     )
+
+
+def _reply_schema(config: Body) -> Body | None:
+    if config.get("responseMimeType") == "application/json":
+        return config.get("responseJsonSchema") or _json_schema(config.get("responseSchema")) or {}
+    texts = (form.get("text", {}) for form in _listed(config.get("responseFormat")))
+    return next((text["schema"] for text in texts if "schema" in text), None)
 
 
 def _json_schema(schema: Any) -> Any:
