@@ -1,6 +1,8 @@
 """Stand-in keys for clients that are never used, but will not start without one."""
 
 import os
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import wrapt
@@ -22,9 +24,9 @@ _BY_LIBRARY = {
 
 def lend_key() -> None:
     """A program may pick its provider by the keys that are set, so no more are lent than needed."""
-    wanted = [_OPENAI]
+    wanted: list[tuple[str, ...]] = [_OPENAI]
 
-    def lend(*more: tuple[str, ...]) -> None:
+    def lend(more: Iterable[tuple[str, ...]] = (), _library: object = None) -> None:
         wanted.extend(more)
         on_azure = {"AZURE_OPENAI_ENDPOINT", "AZURE_API_BASE"} & os.environ.keys()
         for names in [*wanted, *([_AZURE] if on_azure else [])]:
@@ -43,6 +45,6 @@ def lend_key() -> None:
 
     lend()
     for library, keys in _BY_LIBRARY.items():
-        wrapt.register_post_import_hook(lambda _, keys=keys: lend(*keys), library)
+        wrapt.register_post_import_hook(partial(lend, keys), library)
     # Wrapping `load_dotenv` itself would make it look for the file from our folder.
     hook("dotenv.main", "DotEnv.set_as_environment_variables", load_dotenv)

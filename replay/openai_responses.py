@@ -181,7 +181,7 @@ def deliver(request: Body, reply: Body) -> tuple[str, str]:
 
 
 def _events(reply: Body) -> Iterator[Body]:
-    begun = {"response": {**reply, "status": "in_progress", "output": [], "usage": None}}
+    begun: Body = {"response": {**reply, "status": "in_progress", "output": [], "usage": None}}
     events = [("created", begun), ("in_progress", begun)]
     for index, item in enumerate(reply["output"]):
         at = {"output_index": index, "item_id": item.get("id")}
@@ -243,6 +243,6 @@ def _parts(content: str | list[Body] | None) -> list[Body]:
     return [
         chat_parts.image(part["image_url"])
         if part.get("image_url")
-        else chat_parts.text(part.get("text", part.get("refusal", f"[{part.get('type')}]")))
+        else chat_parts.text(str(part.get("text", part.get("refusal", f"[{part['type']}]"))))
         for part in content or ()
     ]
