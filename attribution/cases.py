@@ -90,7 +90,8 @@ def _view(question: str, transcript: Transcript) -> View:
         if result:
             entries.append(Entry(result.tool, result.output, None, by_agent=False))
         elif turn:
-            entries.append(Entry(turn.agent, turn.action.render(), turn.step, by_agent=True))
+            by_agent = turn.agent not in transcript.not_agents
+            entries.append(Entry(turn.agent, turn.action.render(), turn.step, by_agent))
     if ending := transcript.error or transcript.answer:
         entries.append(Entry("program", ending, None, by_agent=False))
     return View(question, tuple(entries))

@@ -52,8 +52,8 @@ def describe_fork(store: Store, attempt: Attempt) -> Fork:
         task=store.task(attempt.task_id),
         label=label_of(attempt.injection, seed),
         mode=settings.taxonomy.mode(attempt.injection.mode),
-        seed=transcribe(seed),
-        transcript=transcribe(store.tape(attempt.id)),
+        seed=transcribe(seed, settings.not_agents),
+        transcript=transcribe(store.tape(attempt.id), settings.not_agents),
     )
 
 

@@ -7,15 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from misstep.data.attempts import Attempt, Outcome
-from misstep.data.settings import Isolation
 from misstep.injector.lab import Lab
 from misstep.injector.ledger import Ledger
+from misstep.injector.remarks import remarks
 from misstep.models.spend import Spend
-
-_KEPT_APART = {
-    Isolation.ONE_PER_PROCESS: "one to a process",
-    Isolation.ONE_AT_A_TIME: "one at a time",
-}
 
 
 @dataclass(frozen=True)
@@ -99,34 +94,6 @@ def summarise(lab: Lab, wanted: int | None, shortfall: str | None, notes: list[s
     modes = Counter(attempt.injection.mode for attempt in kept if attempt.injection)
     doubts = [a.proof.doubt for a in kept if a.proof and a.proof.doubt is not None]
     lost = ledger.having(Outcome.OWN_SLIP, Outcome.UNPROVEN, forks=True)
-    seeds = ledger.having(Outcome.SEED, forks=False)
-    barred, steps = sum(len(s.unsound or ()) for s in seeds), sum(s.steps for s in seeds)
-    if barred > steps / 4 > 0:
-        notes.append(
-            f"At {barred:,} of {steps:,} steps, a mistake of the seed's own seemed to stand, so "
-            "they were not injected. --protocol published would inject them, uncertified."
-        )
-    if not ledger.experience.following.is_trusted:
-        notes.append("Following values gave wrong verdicts here, so forks and controls took over.")
-    if not ledger.experience.stopping.is_trusted:
-        notes.append("Forks that seemed to have recovered went on to fail, so none is stopped now.")
-    if how := _KEPT_APART.get(lab.settings.isolation):
-        notes.append(
-            f"Runs of this program share state, so they go {how}. "
-            "It would be faster if the function built all that it changes."
-        )
-    elif lab.unsteady_tools:
-        notes.append(
-            f"Run again, {', '.join(sorted(lab.unsteady_tools))} gave other results, so failures "
-            "needed live controls. If that is state kept between runs, reset it in the function."
-        )
-    if "agent_2" in ledger.agents:
-        notes.append("Some agents have no name, and are numbered. Pass name= to create_agent.")
-    if lab.waived:
-        notes.append(f"Replayed requests held {' and '.join(sorted(lab.waived))} that differed.")
-    named = {*(lab.gate.run or ()), *lab.gate.pure} - {"all"}
-    if unseen := sorted(named - ledger.tools - ledger.unwatched - ledger.control):
-        notes.append(f"No recording used a tool named {', '.join(unseen)}.")
     return replace(
         counts(lab, wanted),
         examples=examples,
@@ -134,7 +101,7 @@ def summarise(lab: Lab, wanted: int | None, shortfall: str | None, notes: list[s
         doubt=statistics.fmean(doubts) if doubts else None,
         uncertified=len(kept) - len(doubts),
         uncertain=dict(sorted(Counter(a.injection.mode for a in lost if a.injection).items())),
-        notes=tuple(notes),
+        notes=(*notes, *remarks(lab)),
         shortfall=shortfall,
     )
 

@@ -34,11 +34,11 @@ async def screen(lab: Lab, seed: Attempt) -> Attempt:
     tape = lab.store.tape(seed.id)
     reading = _Reading(lab.tasks[seed.task_id].question, tape)
     # A step inside a tool is not asked in a replay that answers the tool from the tape.
+    others = tape.not_agents(lab.settings.not_agents)
     agents = {
         step.index
         for step in tape.steps
-        if step.agent not in lab.settings.not_agents
-        and all(tool.kind != "tool" for tool in tape.enclosing(step))
+        if step.agent not in others and all(tool.kind != "tool" for tool in tape.enclosing(step))
     }
     spans = reading.plain_mistakes()
     suspects = {at for at in agents - set(_covered(spans)) if reading.is_suspect(at)}

@@ -48,7 +48,7 @@ class Outline:
 
 def outline_of(tape: Tape, not_agents: Collection[str]) -> Outline:
     beats = tuple(Beat(step.agent, role_of(step), form_of(step.action)) for step in tape.steps)
-    return Outline(beats, len({beat.agent for beat in beats}.difference(not_agents)) or 1)
+    return Outline(beats, len({beat.agent for beat in beats} - tape.not_agents(not_agents)) or 1)
 
 
 def form_of(action: Action) -> Form:

@@ -15,6 +15,7 @@ from misstep.injector.planning.goal import FEWEST_PER_TASK, Goal
 from misstep.injector.planning.looks import Looks
 from misstep.injector.planning.outlines import Outline, form_of
 from misstep.injector.planning.quotas import Claim, Quotas
+from misstep.injector.planning.second_chances import SecondChances
 from misstep.injector.planning.yields import Yields
 
 _FORKS_PER_TRACE = 6
@@ -66,6 +67,7 @@ class Planner:
         self._squeezed = 0
         """How often the seeds, with no more to be had, have all been gone through."""
         self._terms: object = None
+        self._second_chances = None if blind else SecondChances()
 
     def add_seed(self, seed_id: str) -> None:
         self.quotas.add_seed(self._outline(seed_id))
@@ -150,6 +152,8 @@ class Planner:
             self.quotas.hold(reached, 1)
         elif attempt.outcome == Outcome.SPARE and injection.mode in self._goal.modes:
             self._spares[attempt.id] = attempt
+        if self._second_chances:
+            self._second_chances.note(attempt)
         was_free = attempt.outcome.is_before_fork and not attempt.tokens
         if not was_free and attempt.outcome not in _SAYS_NOTHING:
             self._learn(attempt, planned, reached)
@@ -277,4 +281,5 @@ class Planner:
         return menu
 
     def _is_free(self, subject: str) -> bool:
-        return subject not in self._running and self._supply.is_open(subject)
+        again = self._squeezed and self._second_chances and self._second_chances.allow(subject)
+        return subject not in self._running and bool(again or self._supply.is_open(subject))

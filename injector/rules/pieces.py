@@ -12,7 +12,10 @@ from misstep.data.records import Action, parse_or_keep
 
 Path = tuple[str | int, ...]
 
-_FENCE = re.compile(r"^[ \t]*```\w*[ \t]*\n(.*?)(?:```|\Z)", re.DOTALL | re.MULTILINE)
+_FENCE = re.compile(
+    r"^[ \t]*(?:```\w*|(?P<tag><code>))[ \t]*\n(?P<code>.*?)(?:(?(tag)</code>|```)|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
 _JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[\[\]{},]|[^\s\[\]{},:"]+')
 _CODE_KEY = re.compile(r"(?i)(?:^|_)(?:code|script|source|program|command|cmd|sql|expression)$")
 _LONGEST_PARSED = 200_000
@@ -63,8 +66,8 @@ def cut(action: Action) -> list[Piece]:
     position = 0
     for fence in _FENCE.finditer(action.text):
         pieces += _cut_prose(action.text[position : fence.start()], position)
-        code = Piece("code", fence[1], *fence.span(1))
-        pieces += list(_leaves(fence[1], fence.start(1))) or [code]
+        code = Piece("code", fence["code"], *fence.span("code"))
+        pieces += list(_leaves(code.text, code.start)) or [code]
         position = fence.end()
     pieces += _cut_prose(action.text[position:], position)
     for index, call in enumerate(action.tool_calls):

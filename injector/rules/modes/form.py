@@ -83,7 +83,11 @@ def _as_text(call: ToolCall, arguments: list[tuple[str, object]]) -> list[str]:
 
 def _fences(reading: Reading) -> Iterator[Edit]:
     text, blocks = reading.action.text, code_that_ran(reading.situation.turn)
-    if not blocks or not all(text.startswith("```", block.end) for block in blocks):
+    if (
+        not blocks
+        or "<code>" in text
+        or not all(text.startswith("```", block.end) for block in blocks)
+    ):
         return
     openings = [(text.rindex("```", 0, block.start), block.start) for block in blocks]
     closings = [(block.end, block.end + 3) for block in blocks]

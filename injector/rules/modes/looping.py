@@ -115,6 +115,8 @@ def _work_again(reading: Reading, turn: Turn) -> Iterator[Edit]:
 def _code_again(action: Action, code: list[Piece]) -> Action | None:
     """With the sentences that lead in and out, but without the plans and remarks of that time."""
     text = action.text
+    if "```" not in text[: code[0].start]:
+        return action  # Code in tags follows a thought of a line or so, which belongs with it.
     start, end = text.rindex("```", 0, code[0].start), code[-1].end + 3
     if any(_OF_ITS_TIME.search(text[a.end : b.start]) for a, b in pairwise(code)):
         return None
