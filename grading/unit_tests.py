@@ -10,6 +10,8 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import JsonValue
+
 from misstep.data.records import Task, parse_or_keep
 from misstep.grading import extraction
 from misstep.grading.columns import is_humaneval, is_mbpp
@@ -59,10 +61,10 @@ def _tests(task: Task) -> tuple[str, str | None]:
     """Their source, and the function to hand to `check`, if they have one."""
     if not is_mbpp(task):
         return str(task.fields["test"]), str(task.fields["entry_point"])
-    lines = []
+    lines: list[JsonValue] = []
     for column in ("test_imports", "test_setup_code", "test_list"):
-        value = task.fields.get(column) or []
-        value = parse_or_keep(value) if isinstance(value, str) else value
+        cell = task.fields.get(column) or []
+        value = parse_or_keep(cell) if isinstance(cell, str) else cell
         lines += value if isinstance(value, list) else [value]
     return "\n".join(map(str, lines)), None
 
@@ -92,7 +94,7 @@ def _failures(blocks: list[str], tests: str, name: str | None) -> str:
     )
 
 
-def _run(order: dict[str, object]) -> tuple[int, list[list[object]]]:
+def _run(order: dict[str, object]) -> tuple[int, list[list[JsonValue]]]:
     """The exit status and the reports. They go through files, which no grandchild can hold up."""
     with (
         _cores,

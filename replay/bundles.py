@@ -3,6 +3,7 @@
 Pickled one by one, a notebook's environment would reset another database than its program's.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -17,7 +18,7 @@ _unpickled = cache(cloudpickle.loads)
 class _Member(Function):
     place: int = 0
 
-    def load(self) -> UserFunction:
+    def load(self, runners: Iterable[object] = ()) -> UserFunction:
         function: UserFunction = _unpickled(self.pickled)[self.place]
         return function
 

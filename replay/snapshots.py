@@ -36,7 +36,7 @@ def _as_data(value: object) -> object:
 
 def _tables(database: sqlite3.Connection) -> dict[str, list[dict[str, object]]]:
     cursor = database.cursor()
-    cursor.row_factory = sqlite3.Row  # type: ignore[assignment]
+    cursor.row_factory = sqlite3.Row
     listing = "select name from sqlite_master where type = 'table' and name not glob 'sqlite_*'"
     return {
         name: list(map(dict, cursor.execute('select * from "{}"'.format(name.replace('"', '""')))))

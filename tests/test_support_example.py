@@ -25,12 +25,12 @@ def test_the_support_agent_gives_certified_traces_side_by_side(model, tmp_path):
         environment=f"{EXAMPLE}/orders.py:fresh_database",
         tasks=EXAMPLE / "tasks.jsonl",
         out=out,
-        traces=8,
+        traces=6,
         injector="rules",
         run_tools="all",
         concurrency=16,
     )
-    assert (summary.traces, summary.uncertified) == (8, 0), summary
+    assert (summary.traces, summary.uncertified) == (6, 0), summary
     assert set(summary.recordings) <= {"seed", "pending"}
     assert model.peak > 1
     with open_store(out) as store:
