@@ -47,7 +47,8 @@ def record_json(value: object) -> JsonValue:
 def _records(payload: Any) -> TypeAdapter[Any]:
     module, name = payload["class"]
     kind = attrgetter(name)(sys.modules[module])
-    return TypeAdapter(GenericAlias(list, kind) if payload["many"] else kind)
+    shape: Any = GenericAlias(list, kind) if payload["many"] else kind
+    return TypeAdapter(shape)
 
 
 def value_of(payload: Any) -> Any:

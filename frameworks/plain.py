@@ -6,7 +6,7 @@ Outside Misstep, `agent` and `tool` do nothing.
 import functools
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast, overload
@@ -35,12 +35,14 @@ class Agent:
 
     def __call__(self, function: F) -> F:
         def call(*args: Any, **kwargs: Any) -> Any:
+            if not _is_watched():
+                return function(*args, **kwargs)
             with self:
                 result = function(*args, **kwargs)
             # The body of a generator or a coroutine has yet to run.
-            if inspect.isgenerator(result):
+            if isinstance(result, Generator):
                 return scope.scoped(self._scope(), result)
-            if inspect.isasyncgen(result):
+            if isinstance(result, AsyncGenerator):
                 return scope.ascoped(self._scope(), result)
             return finish(result) if inspect.iscoroutine(result) else result
 

@@ -1,6 +1,6 @@
 """Wraps a library's functions once the program imports them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -27,10 +27,10 @@ def hook(module: str, name: str, wrapper: Wrapper, *, under: Path | None = None)
     wrapt.register_post_import_hook(patch, module)
 
 
-def hook_subclasses(module: str, base: str, wrappers: dict[str, Wrapper]) -> None:
+def hook_subclasses(module: str, base: str, wrappers: Mapping[str, Wrapper]) -> None:
     """Wrap these methods in each subclass that defines them, the user's own included."""
 
-    def wrap(cls: type) -> None:
+    def wrap(cls: type[object]) -> None:
         for name in wrappers.keys() & vars(cls).keys():
             wrapt.wrap_function_wrapper(cls, name, wrappers[name])
         for child in cls.__subclasses__():
