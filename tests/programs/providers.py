@@ -7,6 +7,7 @@ import base64
 import json
 import operator
 import os
+from functools import cache
 from pathlib import Path
 
 import catalogue
@@ -25,15 +26,42 @@ FUNCTION = {"name": "price", "description": "Look up a price.", "parameters": SC
 THINKING = {"type": "enabled", "budget_tokens": 1024}
 
 
+@cache
+def openai_client():
+    import openai
+
+    return openai.OpenAI()
+
+
+@cache
+def azure_client():
+    import openai
+
+    return openai.AzureOpenAI(azure_endpoint=ROOT, api_key=KEY, api_version="2024-10-21")
+
+
+@cache
+def anthropic_client():
+    import anthropic
+
+    return anthropic.Anthropic(base_url=ROOT, api_key=KEY)
+
+
+@cache
+def genai_client():
+    from google import genai
+
+    return genai.Client(api_key=KEY, http_options={"base_url": ROOT})
+
+
 def price_in(task):
     """The tool, which is behind the gate where the task has a log."""
     return plain.tool(logged_price(task)) if "log" in task else catalogue.price
 
 
 def respond(task, **request):
-    import openai
 
-    responses = openai.OpenAI().responses
+    responses = openai_client().responses
     request |= {"model": task.get("model", "gpt-5"), "instructions": SYSTEM}
     request |= {"tools": [{"type": "function", **FUNCTION}, *task.get("tools", ())]}
     request |= task.get("settings", {})
@@ -88,10 +116,8 @@ def chat_loop(question, price, complete):
 def azure(question, task):
     import openai
 
-    client = openai.AzureOpenAI(azure_endpoint=ROOT, api_key=KEY, api_version="2024-10-21")
-
     def complete(**request):
-        chunks = client.chat.completions.create(
+        chunks = azure_client().chat.completions.create(
             model="shop", **request, stream=bool(task.get("stream"))
         )
         return chunks.choices[0].message if not task.get("stream") else whole(chunks)
@@ -106,9 +132,8 @@ def azure(question, task):
 
 
 def claude(question, task):
-    import anthropic
 
-    api = anthropic.Anthropic(base_url=ROOT, api_key=KEY).messages
+    api = anthropic_client().messages
     messages = [{"role": "user", "content": question}]
     request = {
         "model": "claude-sonnet-4-6",
@@ -141,28 +166,20 @@ def claude(question, task):
         ]
 
 
-def genai_client():
-    from google import genai
-
-    return genai.Client(api_key=KEY, http_options={"base_url": ROOT})
-
-
 def gemini_chat(chats, task):
     config = {"system_instruction": SYSTEM, "tools": [price_in(task)]}
     return chats.create(model=task.get("model", "gemini-3-flash-preview"), config=config)
 
 
 def gemini(question, task):
-    client = genai_client()
-    chat = gemini_chat(client.chats, task)
+    chat = gemini_chat(genai_client().chats, task)
     if task.get("stream"):
         return [chunk.text for chunk in chat.send_message_stream(question)][-1]
     return chat.send_message(question).text
 
 
 async def gemini_async(question, task):
-    client = genai_client()
-    chat = gemini_chat(client.aio.chats, task)
+    chat = gemini_chat(genai_client().aio.chats, task)
     if task.get("stream"):
         return [chunk.text async for chunk in await chat.send_message_stream(question)][-1]
     return (await chat.send_message(question)).text
@@ -232,14 +249,12 @@ def on_litellm(question, task):
 
 
 def fetches_its_response(question, task):
-    import openai
 
-    return openai.OpenAI().responses.retrieve(respond(task, input=question).id).output_text
+    return openai_client().responses.retrieve(respond(task, input=question).id).output_text
 
 
 def with_a_picture(question, task):
     """Gemini's SDK sends its images in the other alphabet of base64."""
-    import anthropic
     from google.genai.types import Part
 
     content = Path(task["picture"]).read_bytes()
@@ -247,11 +262,10 @@ def with_a_picture(question, task):
     text = f"{question} One pear costs 13 cents."
     source = {"type": "base64", "media_type": "image/png", "data": data}
     blocks = [{"type": "text", "text": text}, {"type": "image", "source": source}]
-    anthropic.Anthropic(base_url=ROOT, api_key=KEY).messages.create(
+    anthropic_client().messages.create(
         model="claude-sonnet-4-6", max_tokens=99, messages=[{"role": "user", "content": blocks}]
     )
-    client = genai_client()
-    client.models.generate_content(
+    genai_client().models.generate_content(
         model="gemini-2.5-flash",
         contents=[text, Part.from_bytes(data=content, mime_type="image/png")],
     )
@@ -273,14 +287,12 @@ def key_in_the_query(question):
 
 def looks_up_by_meaning(question, task):
     """It hides a failed search from the agent, as tools often do."""
-    import openai
 
     def embed(texts):
         if task.get("gemini"):
-            client = genai_client()
-            made = client.models.embed_content(model="gemini-embedding-001", contents=texts)
+            made = genai_client().models.embed_content(model="gemini-embedding-001", contents=texts)
             return [each.values for each in made.embeddings]
-        made = openai.OpenAI().embeddings.create(model="text-embedding-3-small", input=texts)
+        made = openai_client().embeddings.create(model="text-embedding-3-small", input=texts)
         return [each.embedding for each in made.data]
 
     def search(item):
@@ -293,7 +305,7 @@ def looks_up_by_meaning(question, task):
         return catalogue.price(known[scores.index(max(scores))])
 
     def complete(**request):
-        return openai.OpenAI().chat.completions.create(model="gpt-4o", **request).choices[0].message
+        return openai_client().chat.completions.create(model="gpt-4o", **request).choices[0].message
 
     return chat_loop(question, search, complete)
 
