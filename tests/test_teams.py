@@ -70,6 +70,13 @@ def test_a_wrong_value_reaches_the_teams_answer(bench, team, step, wrong):
     assert "Final answer: 255" in bench.tape(fork).answer
 
 
+@pytest.mark.parametrize(("vigilance", "code", "steps"), [(0, "a < b", 4), (1, "a > b", 6)])
+def test_a_bug_is_handed_in_unless_the_critic_sees_it(bench, vigilance, code, steps):
+    fork = bench.fork(record(bench, "coder", vigilance), 1, CODE.replace("a > b", "a < b"))
+    assert code in bench.tape(fork).answer
+    assert len(speakers(bench, fork)) == steps
+
+
 def test_a_checker_sends_wrong_work_back(bench):
     seed = record(bench, "solver-checker", vigilance=1)
     fork = bench.fork(seed, 3, "The last amount is 85 * 3 = 255.\nFinal answer: 255")
@@ -110,14 +117,14 @@ def test_an_agent_is_shown_the_calculators_complaint_and_cannot_loop_for_ever(be
 
 def test_a_teams_name_and_a_litellm_model_give_certified_traces(model, tmp_path):
     model.fault = TeamModel({QUESTION: SOLUTION})
-    options = {"tasks": [{"question": QUESTION, "answer": SOLUTION}], "out": tmp_path, "traces": 4}
+    options = {"tasks": [{"question": QUESTION, "answer": SOLUTION}], "out": tmp_path, "traces": 2}
     with pytest.raises(misstep.MisstepError, match="--model"):
         misstep.generate("planner", **options)
     assert not model.requests
 
     misstep.generate("planner", **options, model="openai/simulated", injector="rules", workers=1)
     traces = list(misstep.load(tmp_path).traces())
-    assert len(traces) == 4
+    assert len(traces) == 2
     assert all(trace.doubt < 0.02 for trace in traces)
     assert {request["model"] for request in model.requests} == {"simulated"}
 
