@@ -156,6 +156,10 @@ def _notes(lab: Lab) -> list[str]:
             f"A fork that calls {held} anew is set aside, which raises the spend. Name in "
             "--run-tools those that are safe to call with wrong arguments."
         )
+    if unsteady := ", ".join(sorted(lab.unsteady_tools)):
+        notes.append(
+            f"Run again, {unsteady} gave other results, so failures will cost more controls."
+        )
     if lab.waived:
         notes.append(f"Replayed requests held {' and '.join(sorted(lab.waived))} that differed.")
     return notes

@@ -17,6 +17,8 @@ from shapes import PROGRAMS
 from simulated_model import error
 from simulated_writer import is_exam
 
+from misstep.data.store import open_store
+
 QUICK = f"{PROGRAMS}/quick.py:solve"
 
 
@@ -101,7 +103,11 @@ def test_a_seed_is_recorded_and_then_forked_by_hand(model, tmp_path):
     inject = ["inject", "run", seed["id"], "--run-tools", "all", "--step"]
     shown = misstep(*inject, 0, "--mode", "a.1", "--action", 'price({"item": "fig"})').stdout
     assert "7 times 25 is 175." in shown
-    assert "(kept)" in misstep(*inject, 1, "--mode", "R.3").stdout
+    assert "(kept)" in misstep(*inject, 1, "--mode", "R.3", "--protocol", "published").stdout
+    protocols = [trace["protocol"] for trace in rows(tmp_path / "run/traces.jsonl")]
+    assert protocols == ["certified", "published"]
+    with open_store(tmp_path / "run") as store:
+        assert store.settings().protocol == "certified"
     labels = [trace["label"] for trace in rows(tmp_path / "run/traces.jsonl")]
     assert [(label["step"], label["mode"]) for label in labels] == [(0, "A.1"), (1, "R.3")]
 
@@ -176,6 +182,7 @@ def test_a_model_that_is_down_stops_the_run_and_the_same_command_resumes(model, 
     ("source", "program", "flags", "message"),
     [
         ("", "team.py", [], "FILE.py:FUNCTION"),
+        ("", "debat", [], "solver-checker"),
         ("", "missing.py:solve", [], "missing.py: No such file"),
         ("def run(q): ...", "team.py:solve", [], "Its functions: run"),
         ("import nowhere", "team.py:solve", [], "No module named 'nowhere'"),
@@ -217,7 +224,9 @@ def test_modes_lists_all_eighteen():
 
 
 def test_help_imports_no_framework():
-    imports = misstep("-X", "importtime", MISSTEP, "--help", command=sys.executable).stderr
+    done = misstep("-X", "importtime", MISSTEP, "--help", command=sys.executable)
+    imports = done.stderr
+    assert "solver-checker" in done.stdout
     assert "typer" in imports
     for heavy in ("autogen", "langgraph", "langchain", "litellm", "openai", "pydantic"):
         assert heavy not in imports
