@@ -16,12 +16,10 @@ _PUBLISHED = (
     ({"text", "test_list"}, "task_id", "text"),  # MBPP
     ({"prompt", "test_list"}, "task_id", "prompt"),  # Its sanitized part
 )
+# Only names that can mean nothing else: a program may well need a `label` or a `student_answer`.
 _GIVES_AWAY = re.compile(
-    r"(.* )?(answer|solution|rationale|explanation|ground ?truth)s?"
-    r"( (key|index|idx|letter|label|text|value|number|aliases|steps|code|\d+))?"
-    r"|(gold|golden|correct|expected)( (output|result|response|value|label|option|choice|sql)s?)?"
-    r"|reference (output|response|code)|(test )?patch|annotator metadata|supporting facts"
-    r"|cot( content)?|chain of thought|reasoning|label"
+    r"((canonical|reference|final|correct|gold|expected) )?(answer|solution)( (key|index|idx))?"
+    r"|ground ?truth"
 )
 
 

@@ -10,6 +10,8 @@ from misstep.injector.lab import Lab
 from misstep.injector.writing import Dropped, Site, Situation
 from misstep.taxonomy import Mode
 
+_STANDING = (Outcome.KEPT, Outcome.PENDING)
+
 
 def screened(lab: Lab, site: Site, plan: Injection) -> Injection:
     """The same, under call ids that fit the seed. Raises Dropped."""
@@ -29,7 +31,22 @@ def screened(lab: Lab, site: Site, plan: Injection) -> Injection:
     for other in lab.ledger.at_step(plan):
         if _is_forked_elsewhere(other, plan) and _repeats(situation, mode, action, other):
             raise Dropped(Outcome.UNCHANGED, f"that action was tried before, as {other.id}")
+    if twin := _twin(lab, site, plan, action):
+        raise Dropped(Outcome.UNCHANGED, f"that action is {twin.id}'s, at another step")
     return plan.model_copy(update={"action": validity.with_ids(situation, action)})
+
+
+def _twin(lab: Lab, site: Site, plan: Injection, action: Action) -> Attempt | None:
+    """A trace in which the same agent makes the very same mistake, which would be a duplicate."""
+    steps = (
+        s.index for s in site.tape.steps if s.agent == site.step.agent and s.index != plan.step
+    )
+    for step in steps:
+        for other in lab.ledger.at_step(plan.model_copy(update={"step": step})):
+            theirs = other.injection and other.injection.action
+            if theirs and other.outcome in _STANDING and theirs.same_as(action):
+                return other
+    return None
 
 
 def _is_forked_elsewhere(other: Attempt, plan: Injection) -> bool:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from dataclasses import replace
 
 import pytest
 from simulated_model import completion
@@ -62,10 +63,10 @@ class Team:
         said = self.agents[name]
         return 200, completion(said(heard) if callable(said) else said)
 
-    def fork(self, step, text, mode="R.3"):
+    def fork(self, step, text, mode="R.3", **how):
         wrong = Action(text=text)
         plan = Injection(seed_id=self.seed.id, step=step, mode=mode, action=wrong, writer="test")
-        return self.bench.wait(forking.fork(self.bench.lab, plan))
+        return self.bench.wait(forking.fork(self.bench.lab, plan, **how))
 
     @property
     def calls(self):
@@ -101,6 +102,33 @@ def checked_relay(bench, second):
 def test_a_fork_is_stopped_once_it_has_recovered(bench):
     team = checked_relay(bench, adds(25))
     assert (team.fork(0, "40 + 17 = 67").outcome, team.calls) == ("recovered", 1)
+
+
+def test_a_step_that_would_cost_the_fork_is_asked_again_and_the_row_says_so(bench):
+    checker = in_turn("It comes to 57.", "It comes to 57.", "It comes to 67.")
+    second = in_turn(adds(25), "67 + 25 = 95", adds(25))
+    team = Team(
+        bench, SUM, "82", first="40 + 17 = 57", checker=checker, second=second, reporter=reports
+    )
+    attempt = team.fork(0, "40 + 17 = 67", retakes=True)
+    assert (attempt.outcome, attempt.proof.retakes, team.calls) == (
+        "kept",
+        ("checker", "second"),
+        5,
+    )
+    row = trace(bench)
+    said = [step.action.text for step in row.transcript.steps[1:]]
+    assert said == ["It comes to 67.", "67 + 25 = 92", "The total is 92."]
+    assert "2 later replies were turned down and asked for again" in row.evidence
+
+
+def test_an_agent_that_always_recovers_is_soon_not_asked_again(bench):
+    team, calls = checked_relay(bench, adds(25)), []
+    for wrong in range(58, 64):
+        before = team.calls
+        assert team.fork(0, f"40 + 17 = {wrong}", retakes=True).outcome == "recovered"
+        calls.append(team.calls - before)
+    assert (calls[0], calls[-1]) == (4, 1)
 
 
 @pytest.mark.parametrize(("protocol", "kept"), [("certified", False), ("published", True)])
@@ -164,6 +192,34 @@ def test_a_pick_that_everyone_gave_up_is_not_the_cause_of_the_same_wrong_pick(be
     assert Follower(QUIZ, 0, frozenset()).course(seed, fork) == Course.REJOINED
 
 
+def debate(bench, judge):
+    def ben(heard):
+        return "My answer is C) Neon." if "is C) Neon" in heard else "My answer is B) Cobalt."
+
+    return Team(bench, QUIZ, "B", ann="My answer is B) Cobalt.", ben=ben, judge=judge)
+
+
+def test_an_option_that_is_passed_on_needs_a_control_and_no_repeat(bench):
+    team = debate(bench, lambda heard: f"The answer is {re.findall('is (.)[)]', heard)[-1]}.")
+    attempt = team.fork(0, "My answer is C) Neon.", "R.1")
+    assert (attempt.outcome, attempt.proof.repeats) == ("kept", ())
+    assert trace(bench).evidence[0] == "the wrong option was passed on to the answer"
+    assert "1 of 1 controls succeed" in trace(bench).evidence
+
+
+def test_a_judge_who_is_seldom_swayed_has_more_likely_slipped_onto_the_same_option(bench):
+    judge = in_turn(*["The answer is B."] * 7, "The answer is C.", "The answer is B.")
+    team = debate(bench, judge)
+    attempts = [team.fork(1, f"{'Hm. ' * n}My answer is C) Neon.", "R.1") for n in range(7)]
+    assert [a.outcome for a in attempts] == ["recovered"] * 6 + ["unproven"]
+    assert attempts[-1].proof.course == "held"
+
+
+def test_an_option_that_a_control_ends_on_too_is_no_label(bench):
+    team = debate(bench, in_turn("The answer is B.", "The answer is C."))
+    assert team.fork(0, "My answer is C) Neon.", "R.1").outcome == "unproven"
+
+
 def test_at_temperature_zero_repeats_and_controls_are_made_to_vary(bench):
     def judge(heard):
         return "19" if "3 times 19" in heard else "57"
@@ -214,6 +270,14 @@ def test_when_following_is_overturned_forks_and_controls_take_over(bench, monkey
     outcomes = [team.fork(0, f"{said} 40 + 17 = 67").outcome for said in ("So", "Then", "Now")]
     assert (outcomes, following.is_trusted) == (["unproven"] * 3, False)
     assert "took over" in " ".join(summarise(bench.lab, 1, None, []).notes)
+
+
+def test_a_habit_that_ends_alike_elsewhere_does_not_overturn_following(bench, monkeypatch):
+    habit = lambda heard: "57 + 25 = 92" if heard.endswith("57") else adds(25)(heard)  # noqa: E731
+    team = relay(bench, second=in_turn(adds(25), habit))
+    monkeypatch.setattr(bench.lab.ledger.experience.following, "is_due", lambda: True)
+    proof = team.fork(0, "40 + 17 = 67").proof
+    assert (proof.controls[0].ending, proof.upheld) == (proof.ending, True)
 
 
 @pytest.mark.parametrize(
@@ -277,6 +341,29 @@ BOOK = run_of((30, "Balance 130"), (30, "Balance 160"), (45, "Balance 205"), "It
 def test_a_wrong_argument_is_followed_through_a_tools_state(fork, course):
     follower = Follower("Post 30, 30 and 45 to 100.", 0, frozenset({"post"}))
     assert follower.course(BOOK, run_of(*fork)) == course
+
+
+def test_a_fork_need_not_repeat_a_later_slip_of_its_seed():
+    seed = run_of("40 + 17 = 57", "57 + 25 = 81", "No, it is 82.", "82 * 2 = 164", "It is 164.")
+    fork = run_of("40 + 17 = 67", "67 + 25 = 92", "Yes, it is 92.", "92 * 2 = 184", "It is 184.")
+    follower = Follower("Add 40, 17 and 25, and multiply by 2.", 0, frozenset(), "164")
+    assert follower.course(seed, fork) != Course.CARRIED
+    assert replace(follower, unsound=frozenset({1, 2})).course(seed, fork) == Course.CARRIED
+
+
+@pytest.mark.parametrize(("second", "course"), [(30, "carried"), (31, "unknown")])
+def test_where_the_state_is_graded_the_only_changed_write_is_the_cause(second, course):
+    fork = run_of((40, "ok"), (second, "ok"), (45, "ok"), "All done.")
+    follower = Follower("Post 30, 30 and 45.", 0, frozenset({"post"}), graded="state")
+    assert follower.course(BOOK, fork) == course
+
+
+@pytest.mark.parametrize(
+    ("tool", "mends"),
+    [("undo_post", True), ("reverse_entry", True), ("reverse_geocode", False), ("prefix", False)],
+)
+def test_a_tool_is_a_repair_only_if_its_name_says_so(tool, mends):
+    assert bool(soundness._MENDING_TOOL.search(tool)) == mends
 
 
 def test_loops_are_compared_by_cycle_crashes_by_place_and_code_by_its_tests():

@@ -195,3 +195,15 @@ def test_modes_that_the_user_named_are_even_though_one_stands_out(make):
     planner = world.generate(100, are_named=True)
     assert is_even(world.count("mode"), 2)
     assert "--modes asked for them" in notes(planner)
+
+
+def test_when_tasks_run_out_a_recovered_action_is_forked_again_before_a_quota_is_passed():
+    forks = Counter()
+
+    def sticks(plan):
+        forks[plan.key] += 1
+        return 1 if plan.step == 1 or forks[plan.key] > 1 else 0
+
+    world = World(speakers=lambda task: "ab", modes=("R.1",), sticks=sticks, tasks=1)
+    world.generate(6, per_task=6)
+    assert world.count("step") == {0: 3, 1: 3}

@@ -177,8 +177,8 @@ def test_flags_name_the_columns_and_a_name_that_is_not_there_is_refused(load):
 
 
 def test_columns_that_give_the_answer_away_are_kept_from_the_program():
-    hidden = ("solution", "Final answer", "answerKey", "ground_truth", "expected_output", "Notes")
-    given = ("choices", "answer_format", "resolution", "entry_point", "expected_length")
+    hidden = ("solution", "Final answer", "answerKey", "ground_truth", "Notes")
+    given = ("choices", "answer_format", "resolution", "entry_point", "student_answer", "label")
     task = Task(id="t", question="q", fields=dict.fromkeys(hidden + given, "x"))
     assert kept_from_program(task, ["notes"]) == hidden
 

@@ -13,6 +13,7 @@ from .server import Log, serving
 from .simulation import Team
 from .teams import TEAMS
 
+USUAL_TEAMS = [name for name in TEAMS if name != "scripted-debate"]
 ARMS = ["published", "certified", "scratch"]
 
 
@@ -23,7 +24,7 @@ def parse() -> argparse.Namespace:
         formatter_class=argparse.ArgumentDefaultsHelpFormatter,
     )
     add = parser.add_argument
-    add("--teams", nargs="+", choices=TEAMS, default=list(TEAMS), help="teams to run")
+    add("--teams", nargs="+", choices=TEAMS, default=USUAL_TEAMS, help="teams to run")
     add("--arms", nargs="+", choices=ARMS, default=ARMS, help="scratch needs published")
     add("--per-task", nargs="+", type=int, default=[9, 3], help="traces a task")
     add("--traces", type=int, default=1000, help="certified traces at the first --per-task")

@@ -104,7 +104,8 @@ class Case:
         except Interrupted as interrupted:
             return interrupted.finding
         if finding.outcome == Outcome.KEPT and (count := len(self.proof.retakes)):
-            finding.evidence.append(f"later steps were asked again {count} times in all")
+            replies = "1 later reply was" if count == 1 else f"{count} later replies were"
+            finding.evidence.append(f"{replies} turned down and asked for again")
         return finding
 
     async def _weigh_with_runs(self, failed: Tape) -> Finding | None:

@@ -20,7 +20,7 @@ _MENDS = re.compile(
 )
 _MENDING_TOOL = re.compile(
     r"(?:^|[ _-])(?:undo|void|amend|correct|roll_?back"
-    r"|(?:reverse|fix|repair)_?(?:last|entry|line|trans|post|pay))(?![a-z]{0,2}ness)",
+    r"|(?:reverse|fix|repair)_?(?:last|entry|line|trans|post|pay))",
     re.IGNORECASE,
 )
 _MAY_MEND = re.compile(
