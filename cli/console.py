@@ -2,7 +2,8 @@
 
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +12,7 @@ from rich.prompt import Prompt
 
 import misstep
 from misstep.viewer.accounts import account
+from misstep.viewer.progress import showing_progress
 from misstep.viewer.terminal import beside_seed, plain
 
 T = TypeVar("T")
@@ -22,6 +24,16 @@ messages = Console(highlight=False, markup=False, emoji=False, stderr=True)
 def say(text: str, console: Console = results) -> None:
     """Print unwrapped, so that commands and diffs can be copied."""
     console.print(plain(text), soft_wrap=True)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[misstep.Summary], None]]:
+    try:
+        with showing_progress(messages) as show:
+            yield show
+    except KeyboardInterrupt:
+        say("Stopped. The same command resumes.", messages)
+        raise
 
 
 def asking_about_tools(command: Callable[..., T], options: dict[str, Any]) -> T:

@@ -2,9 +2,11 @@
 
 import io
 import json
+import signal
 import sys
 from functools import partial
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -32,14 +34,13 @@ app = typer.Typer(
 def demo(out: flags.Out = Path("misstep-demo"), traces: flags.Traces = 100) -> None:
     """Do the whole job with no key: two small teams on a local model, with toy tasks."""
     from misstep.cli import console
-    from misstep.viewer.progress import showing_progress
 
     console.say(
         "An AutoGen team and a LangGraph team run on SmolLM2-135M-Instruct (a 270 MB download the "
         "first time).\nThe tasks are toys, since the model is tiny. It makes every decision.",
         console.messages,
     )
-    with showing_progress(console.messages) as progress:
+    with console.progress() as progress:
         summary = misstep.demo(out=out, traces=traces, on_progress=progress)
     console.print_summary(summary)
     run = misstep.load(out)
@@ -115,10 +116,9 @@ def generate(
 ) -> None:
     """Make labelled failures of your program."""
     from misstep.cli import console
-    from misstep.viewer.progress import showing_progress
 
     def run(**options: Any) -> "Summary":
-        with showing_progress(console.messages) as progress:
+        with console.progress() as progress:
             return misstep.generate(
                 program,
                 tasks=tasks,
@@ -143,9 +143,8 @@ def record(program: flags.Program, tasks: flags.Tasks, out: flags.Out, **options
     """Run your program on each task, and keep the right runs as seeds."""
     from misstep.cli import console
     from misstep.viewer.listing import seed_list
-    from misstep.viewer.progress import showing_progress
 
-    with showing_progress(console.messages) as progress:
+    with console.progress() as progress:
         summary = misstep.record(program, tasks=tasks, out=out, on_progress=progress, **options)
     console.print_summary(summary)
     folder = misstep.load(out)
@@ -289,10 +288,17 @@ def audit(
         console.say(audit_report(found))
 
 
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    # While asyncio runs, its own handler cancels the command at a safe point.
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(number, frame)
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Agents and tasks have names that the locale may have no letters for.
         sys.stdout.reconfigure(errors="backslashreplace")
+    signal.signal(signal.SIGTERM, _interrupt)
     try:
         app()
     except (MisstepError, OSError) as error:

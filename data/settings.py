@@ -49,6 +49,12 @@ class Source(Record):
     fingerprint: str
     loadable: bool = True
     """False for a function that was handed over as an object, as from a notebook."""
+    imports: tuple[tuple[str, str], ...] = ()
+    """The user's own modules that it imports, directly or not, each with its content's hash."""
+
+    def edited_imports(self, earlier: "Source") -> list[str]:
+        known = dict(earlier.imports)
+        return [name for name, content in self.imports if known.get(name, content) != content]
 
 
 class Settings(Record):

@@ -10,13 +10,14 @@ _TICK_SECONDS = 0.25
 
 
 async def keep_busy(
-    width: int, next_work: Callable[[], Work | None], tick: Callable[[], None]
+    width: int | Callable[[], int], next_work: Callable[[], Work | None], tick: Callable[[], None]
 ) -> None:
     """Ask for work whenever there is room, until none is given and none is running."""
     running: set[asyncio.Task[object]] = set()
     try:
         while True:
-            while len(running) < width and (work := next_work()):
+            room = width() if callable(width) else width
+            while len(running) < room and (work := next_work()):
                 running.add(asyncio.create_task(work))
             tick()
             if not running:

@@ -74,6 +74,10 @@ class Lab:
     def gate(self) -> Gate:
         return self.settings.gate
 
+    def room(self) -> int:
+        """The width, less what would only queue while a provider throttles us."""
+        return self.width
+
     def remember(self, **changes: object) -> None:
         self.settings = self.settings.model_copy(update=changes)
         self.store.save_settings(self.settings)

@@ -166,6 +166,10 @@ def _change(old: Settings, new: Settings) -> str | None:
         "--not-agents list": old.not_agents != new.not_agents,
         "--grader-fields list": old.grader_fields != new.grader_fields,
     }
+    for role in ("program", "grader", "environment"):
+        was, now = getattr(old, role), getattr(new, role)
+        if was and now and (edited := now.edited_imports(was)):
+            differs[f"module {edited[0]}, which the {role} imports,"] = True
     return next((what for what, changed in differs.items() if changed), None)
 
 

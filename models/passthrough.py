@@ -4,7 +4,7 @@ import ssl
 
 import aiohttp
 
-from misstep.models.replies import TIMEOUT_SECONDS, Reply, no_reply
+from misstep.models.replies import TIMEOUT_SECONDS, Reply, no_reply, retry_after
 
 
 class Passthrough:
@@ -29,6 +29,6 @@ class Passthrough:
                 allow_redirects=True,
             ) as response:
                 text = await response.text("utf-8", errors="replace")
-                return Reply(response.status, text, response.headers.get("retry-after"))
+                return Reply(response.status, text, retry_after(response.headers))
         except (aiohttp.ClientError, TimeoutError) as error:
             return no_reply(error)

@@ -1,6 +1,7 @@
 """Tells a service that is down from a program that went wrong."""
 
 import asyncio
+import errno
 import traceback
 from pathlib import Path
 
@@ -10,7 +11,10 @@ from misstep.data.tape import Crash
 _NETWORK_ERRORS = {
     "APIConnectionError",
     "ClientConnectionError",
+    "ClientPayloadError",
     "ConnectionError",
+    "ChunkedEncodingError",
+    "IncompleteRead",
     "MaxRetryError",
     "MemoryError",
     "SSLError",
@@ -19,6 +23,10 @@ _NETWORK_ERRORS = {
     "TransportError",
     "gaierror",
 }
+_NOT_THE_CALLERS_FAULT = (
+    *(errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE),
+    *(errno.ENETDOWN, errno.ENETUNREACH, errno.EHOSTUNREACH),
+)
 
 
 def is_outage(error: BaseException | None) -> bool:
@@ -27,6 +35,8 @@ def is_outage(error: BaseException | None) -> bool:
         seen.add(id(error))
         names = {kind.__name__ for kind in type(error).__mro__}
         if names & _NETWORK_ERRORS or isinstance(error, asyncio.CancelledError):
+            return True
+        if isinstance(error, OSError) and error.errno in _NOT_THE_CALLERS_FAULT:
             return True
         if reports_outage(error) or reports_outage(getattr(error, "response", None)):
             return True
