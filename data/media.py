@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -62,7 +63,12 @@ class MediaFolder:
                 raise MisstepError(f"{content!s} changed while it was being read. Try again.")
             partial.replace(self.path / name)
         except OSError as error:
-            raise MisstepError(f"Cannot store a file in {self.path}: {error}.") from error
+            with suppress(OSError):
+                partial.unlink()
+            raise MisstepError(
+                f"Cannot store a file in {self.path}: {error}. Once that is mended, the same "
+                "command resumes."
+            ) from error
 
 
 def content_hash(content: Content) -> str:

@@ -1,6 +1,8 @@
 """A run folder: `run.db`, and the dataset files that are rebuilt from it."""
 
+import errno
 import json
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -8,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-import jsonlines
 from pydantic import BaseModel
 
 from misstep.data import inline, media
 from misstep.data.attempts import Attempt, Outcome
+from misstep.data.charges import Charge
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task, Usage
 from misstep.data.rows import Row, Seed, Trace
@@ -33,11 +35,26 @@ create table calls (
     attempt text, key text, model text not null, input_tokens integer not null,
     output_tokens integer not null, reply text
 );
-create index calls_by_attempt on calls (attempt);
 pragma application_id = {_APPLICATION_ID};
 pragma user_version = {FORMAT_VERSION};
 commit;
 """
+_ADDITIONS = """
+begin;
+alter table calls add column cache_reads integer not null default 0;
+alter table calls add column cache_writes integer not null default 0;
+drop index if exists calls_by_attempt;
+create index calls_by_key on calls (attempt, key);
+commit;
+"""
+"""What the format has gained since it began. A folder gets it when it is next written to."""
+_HAS_ADDITIONS = "select 1 from sqlite_master where name = 'calls_by_key'"
+# SQLite reports a quota, or a limit on file size, as a failed write.
+_NO_SPACE = (
+    *(errno.ENOSPC, errno.EDQUOT, errno.EFBIG),
+    *("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE"),
+)
+_FORGET = "update calls set reply = null where attempt = ?"
 DATASET_FILES = {Outcome.SEED: "seeds.jsonl", Outcome.KEPT: "traces.jsonl"}
 
 
@@ -80,8 +97,16 @@ class Store:
             )
 
     def attempts(self) -> list[Attempt]:
-        found = self._db.execute("select json from attempts order by rowid")
-        return [Attempt.model_validate(json.loads(text)) for (text,) in found]
+        return list(self.each_attempt())
+
+    def each_attempt(self, *outcomes: Outcome) -> Iterator[Attempt]:
+        """Those with these outcomes, or all, in the order in which they began."""
+        found = self._db.execute(
+            "select json from attempts where outcome in (select value from json_each(?))"
+            " order by rowid",
+            [json.dumps(outcomes or list(Outcome))],
+        )
+        return (Attempt.model_validate(json.loads(text)) for (text,) in found)
 
     def attempt(self, attempt_id: str) -> Attempt | None:
         text = self._one("select json from attempts where id = ?", attempt_id)
@@ -107,7 +132,7 @@ class Store:
                     [attempt.id, _dump(tape, "blobs"), json.dumps(list(tape.blobs))],
                 )
                 # The tape now holds the replies.
-                self._db.execute("update calls set reply = null where attempt = ?", [attempt.id])
+                self._db.execute(_FORGET, [attempt.id])
             if row:
                 self._db.execute("replace into rows values (?, ?)", [attempt.id, _dump(row)])
 
@@ -128,11 +153,33 @@ class Store:
         )
 
     def save_reply(self, attempt_id: str, key: str, model: str, usage: Usage, reply: str) -> None:
+        self.save_call(
+            attempt_id, key, Charge(model, usage.input_tokens, usage.output_tokens), reply
+        )
+
+    def save_call(self, attempt_id: str, key: str, charge: Charge, reply: str | None) -> None:
+        """With no reply, a call that was billed and gave nothing usable."""
         with self._db:
             self._db.execute(
-                "insert into calls values (?, ?, ?, ?, ?, ?)",
-                [attempt_id, key, model, usage.input_tokens, usage.output_tokens, reply],
+                f"insert into calls (attempt, key, reply, {', '.join(Charge._fields)})"
+                " values (?, ?, ?, ?, ?, ?, ?, ?)",
+                [attempt_id, key, reply, *charge],
             )
+
+    def forget_replies(self, attempt_id: str) -> None:
+        with self._db:
+            self._db.execute(_FORGET, [attempt_id])
+
+    def first_call(self, attempt_id: str, purpose: str) -> int | None:
+        """The place, among all paid calls, of the attempt's first one for this purpose."""
+        query = "select min(rowid) from calls where attempt = ? and key like ? || ' %'"
+        place: int | None = self._db.execute(query, [attempt_id, purpose]).fetchone()[0]
+        return place
+
+    def charges(self) -> Iterator[Charge]:
+        # A folder that is only read may lack the added columns.
+        for _, _, model, asked, said, _, *cached in self._db.execute("select * from calls"):
+            yield Charge(model, asked, said, *cached)
 
     def tokens(self, attempt_id: str) -> int:
         query = "select total(input_tokens + output_tokens) from calls where attempt = ?"
@@ -145,30 +192,37 @@ class Store:
         ).fetchall()
 
     def seeds(self) -> Iterator[Seed]:
-        return map(Seed.model_validate, self._rows(Outcome.SEED))
+        return map(Seed.model_validate, map(json.loads, self.rows(Outcome.SEED)))
 
     def traces(self) -> Iterator[Trace]:
-        return map(Trace.model_validate, self._rows(Outcome.KEPT))
+        return map(Trace.model_validate, map(json.loads, self.rows(Outcome.KEPT)))
 
-    def write_dataset(self) -> None:
-        for outcome, name in DATASET_FILES.items():
-            partial = self.folder / f".{name}.partial"
-            with jsonlines.open(partial, "w", dumps=json.dumps) as writer:
-                writer.write_all(self._rows(outcome))
-            partial.replace(self.folder / name)
-
-    def _task(self, text: str) -> Task:
-        task = Task.model_validate(json.loads(text))
-        task.origins.update({name: self.media.path.resolve() / name for name in task.files})
-        return task
-
-    def _rows(self, outcome: Outcome) -> Iterator[object]:
+    def rows(self, outcome: Outcome) -> Iterator[str]:
+        """The lines of a dataset file."""
         found = self._db.execute(
             "select rows.json from attempts join rows on attempt = id"
             " where outcome = ? order by attempts.rowid",
             [outcome],
         )
-        return (json.loads(text) for (text,) in found)
+        return (text + "\n" for (text,) in found)
+
+    def write_dataset(self) -> None:
+        """Each file is replaced whole or not at all."""
+        for outcome, name in DATASET_FILES.items():
+            partial = self.folder / f".{name}.partial"
+            try:
+                with partial.open("w") as file:
+                    file.writelines(self.rows(outcome))
+                    file.flush()
+                    os.fsync(file.fileno())
+                partial.replace(self.folder / name)
+            finally:
+                partial.unlink(missing_ok=True)
+
+    def _task(self, text: str) -> Task:
+        task = Task.model_validate(json.loads(text))
+        task.origins.update({name: self.media.path.resolve() / name for name in task.files})
+        return task
 
     def _one(self, query: str, *values: str) -> str | None:
         found = self._db.execute(query, values).fetchone()
@@ -190,8 +244,17 @@ def open_store(folder: Path, *, write: bool = False, create: bool = False) -> It
         try:
             db = stack.enter_context(closing(sqlite3.connect(database)))
             _prepare(db, database, create)
+            if write and not db.execute(_HAS_ADDITIONS).fetchone():
+                db.executescript(_ADDITIONS)
             yield Store(folder, db)
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, OSError) as error:
+            if getattr(error, "errno", getattr(error, "sqlite_errorname", None)) in _NO_SPACE:
+                raise MisstepError(
+                    f"The disk is full, or takes no more writes, at {folder} ({error}). What was "
+                    "stored is safe. Make room, and the same command resumes."
+                ) from error
+            if isinstance(error, OSError):
+                raise
             raise MisstepError(f"Cannot use {database}: {error}.") from error
 
 

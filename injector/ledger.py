@@ -1,6 +1,7 @@
-"""The run folder's attempts, kept in memory beside the store."""
+"""The run folder's attempts: the store holds them, and memory only an index and the counts."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 
 from misstep.data.attempts import Attempt, Outcome, subject_of
 from misstep.data.blobs import digest
@@ -17,10 +18,27 @@ _VOID = (Outcome.PENDING, Outcome.OUTDATED, Outcome.SHARED_STATE)
 _ACCIDENTS_ALLOWED = 2
 
 
+class _Attempts(Mapping[str, Attempt]):
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.outcomes: dict[str, Outcome] = {}
+
+    def __getitem__(self, attempt_id: str) -> Attempt:
+        if not (found := self._store.attempt(attempt_id)):
+            raise KeyError(attempt_id)
+        return found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.outcomes)
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+
 class Ledger:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.attempts: dict[str, Attempt] = {}
+        self.attempts = _Attempts(store)
         self.recordings: Counter[Outcome] = Counter()
         self.forks: Counter[Outcome] = Counter()
         self.agents: set[str] = set()
@@ -32,7 +50,7 @@ class Ledger:
         self._by_step: defaultdict[tuple[str, int], dict[str, None]] = defaultdict(dict)
         self._accidents: Counter[str] = Counter()
         self.experience = Experience()
-        for attempt in store.attempts():
+        for attempt in store.each_attempt():
             self._note(attempt)
             self.experience.note(attempt, restoring=True)
 
@@ -42,11 +60,7 @@ class Ledger:
         return frozenset(self._control - self.tools - self.unwatched)
 
     def having(self, *outcomes: Outcome, forks: bool) -> list[Attempt]:
-        return [
-            attempt
-            for attempt in self.attempts.values()
-            if attempt.outcome in outcomes and bool(attempt.injection) == forks
-        ]
+        return [a for a in self._store.each_attempt(*outcomes) if bool(a.injection) == forks]
 
     def latest(self, subject: str) -> Attempt | None:
         ids = self._by_subject.get(subject)
@@ -60,12 +74,15 @@ class Ledger:
 
     def is_open(self, subject: str, gate: Gate) -> bool:
         """Whether a task or an injection has yet to get a fair try."""
-        last = self.latest(subject)
-        if not last or last.outcome in _VOID:
+        ids = self._by_subject.get(subject)
+        if not ids or (outcome := self.attempts.outcomes[ids[-1]]) in _VOID:
             return True
-        if last.outcome in _ACCIDENTS:
+        if outcome in _ACCIDENTS:
             return self._accidents[subject] < _ACCIDENTS_ALLOWED
-        return bool(last.injection) and last.outcome == Outcome.SET_ASIDE and last.gate != gate
+        if outcome != Outcome.SET_ASIDE:
+            return False
+        last = self.attempts[ids[-1]]
+        return bool(last.injection) and last.gate != gate
 
     def begin(self, task_id: str, injection: Injection | None = None) -> Attempt:
         """A new attempt, or the interrupted one, whose paid replies it can then reuse."""
@@ -89,14 +106,15 @@ class Ledger:
 
     def _note(self, attempt: Attempt) -> None:
         counts = self.forks if attempt.injection else self.recordings
-        if earlier := self.attempts.get(attempt.id):
-            counts[earlier.outcome] -= 1
+        subject = attempt.subject
+        if earlier := self.attempts.outcomes.get(attempt.id):
+            counts[earlier] -= 1
         else:
-            self._by_subject[attempt.subject].append(attempt.id)
+            self._by_subject[subject].append(attempt.id)
         counts[attempt.outcome] += 1
-        self.attempts[attempt.id] = attempt
+        self.attempts.outcomes[attempt.id] = attempt.outcome
         if injection := attempt.injection:
-            self._by_step[injection.seed_id, injection.step][attempt.subject] = None
+            self._by_step[injection.seed_id, injection.step][subject] = None
         if attempt.outcome != Outcome.OUTDATED:
             cast = attempt.cast
             self.agents.update(cast.agents)

@@ -9,6 +9,7 @@ from misstep.data.records import Task
 from misstep.injector.candidates import Candidates
 from misstep.injector.crew import Work, keep_busy
 from misstep.injector.injecting import carry_out
+from misstep.injector.interrupted import Interrupted
 from misstep.injector.lab import Lab
 from misstep.injector.permission import lacks_permission, require_permission
 from misstep.injector.planning.drafts import Drafts
@@ -54,7 +55,7 @@ class Pipeline:
         self._barren_designs = 0
         self._probe_due = lab.width > 1
         self._probing = False
-        self._interrupted: list[Injection] = []
+        self._interrupted = Interrupted(lab.store)
         self._recorder = Recorder(lab, tasks, self._planner.add_seed)
         self._resume()
         self._seeds_allowed = self._seeds + _BARREN_SEEDS
@@ -69,8 +70,8 @@ class Pipeline:
         if self._missing < 0:
             notes.append("The folder already had more traces than were asked for. All are kept.")
         summary = summarise(lab, self._wanted, self._shortfall(), notes)
-        absent = absent_modes(lab.ledger, self._modes, self._candidates.unplaced)
-        return replace(summary, absent_modes=absent)
+        absent = [mode for mode in self._modes if mode not in summary.modes]
+        return replace(summary, absent_modes=absent_modes(lab, absent, self._candidates.unplaced))
 
     @property
     def _missing(self) -> int:
@@ -98,14 +99,13 @@ class Pipeline:
         return self._writer.unable
 
     def _resume(self) -> None:
-        ledger = self._lab.ledger
-        for attempt in list(ledger.attempts.values()):
+        for attempt in self._lab.store.each_attempt():
             if not (injection := attempt.injection) or attempt.outcome == Outcome.OUTDATED:
                 continue
             asked_for = injection.mode in self._modes
             is_ours = injection.action or injection.writer == self._writer.name
             if attempt.outcome == Outcome.PENDING and asked_for and is_ours:
-                self._interrupted.append(injection)
+                self._interrupted.add(attempt)
             else:
                 self._planner.resume(attempt)
 
@@ -135,8 +135,7 @@ class Pipeline:
         return recorder.next_work() if wants_seeds and not self._barren else None
 
     def _next_injection(self) -> Injection | None:
-        while self._interrupted:
-            injection = self._interrupted.pop()
+        while injection := self._interrupted.next():
             if self._planner.take_up(injection):
                 return injection
         recorder = self._recorder
@@ -156,7 +155,8 @@ class Pipeline:
         self._probing = False
 
     async def _fork(self, injection: Injection) -> None:
-        attempt = await carry_out(self._writer, injection, self._has_room, retakes=True)
+        async with self._interrupted.turn(injection):
+            attempt = await carry_out(self._writer, injection, self._has_room, retakes=True)
         if attempt.outcome == Outcome.KEPT and not self._planner.has_room(attempt):
             # The stored fork shows more of how the trace looks.
             attempt = self._lab.ledger.save(attempt.ended(Outcome.SPARE))

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from misstep.data.attempts import Attempt, Outcome
 from misstep.injector.lab import Lab
-from misstep.injector.ledger import Ledger
 from misstep.injector.remarks import remarks
 from misstep.models.spend import Spend
 
@@ -64,18 +63,18 @@ def counts(lab: Lab, wanted: int | None) -> Summary:
     )
 
 
-def absent_modes(ledger: Ledger, asked: Sequence[str], unplaced: dict[str, str]) -> dict[str, str]:
-    tries: defaultdict[str, list[Attempt]] = defaultdict(list)
-    for attempt in ledger.attempts.values():
+def absent_modes(lab: Lab, asked: Sequence[str], unplaced: dict[str, str]) -> dict[str, str]:
+    """For modes that have no trace."""
+    tries: defaultdict[str, Counter[Outcome]] = defaultdict(Counter)
+    details = {}
+    for attempt in lab.store.each_attempt(*set(Outcome) - {Outcome.KEPT}):
         if attempt.injection:
-            tries[attempt.injection.mode].append(attempt)
+            tries[attempt.injection.mode][attempt.outcome] += 1
+            details[attempt.injection.mode] = attempt.detail
     found = {}
     for mode in asked:
-        outcomes = Counter(attempt.outcome for attempt in tries[mode])
-        if outcomes[Outcome.KEPT]:
-            continue
-        if outcomes.keys() == {Outcome.UNFIT}:
-            found[mode] = f"the writer found no place for it. {tries[mode][-1].detail}".strip()
+        if (outcomes := tries[mode]).keys() == {Outcome.UNFIT}:
+            found[mode] = f"the writer found no place for it. {details[mode]}".strip()
         elif outcomes:
             found[mode] = ", ".join(f"{count} {name}" for name, count in outcomes.most_common())
         elif mode in unplaced:
@@ -84,23 +83,24 @@ def absent_modes(ledger: Ledger, asked: Sequence[str], unplaced: dict[str, str])
 
 
 def summarise(lab: Lab, wanted: int | None, shortfall: str | None, notes: list[str]) -> Summary:
-    ledger = lab.ledger
-    examples = {
-        (_kind(attempt), attempt.outcome): attempt.detail
-        for attempt in ledger.attempts.values()
-        if attempt.detail
-    }
-    kept = ledger.having(Outcome.KEPT, forks=True)
-    modes = Counter(attempt.injection.mode for attempt in kept if attempt.injection)
-    doubts = [a.proof.doubt for a in kept if a.proof and a.proof.doubt is not None]
-    lost = ledger.having(Outcome.OWN_SLIP, Outcome.UNPROVEN, forks=True)
+    examples, doubts = {}, []
+    modes, uncertain = Counter[str](), Counter[str]()
+    for attempt in lab.store.each_attempt():
+        if attempt.detail:
+            examples[_kind(attempt), attempt.outcome] = attempt.detail
+        if attempt.injection and attempt.outcome == Outcome.KEPT:
+            modes[attempt.injection.mode] += 1
+            if attempt.proof and attempt.proof.doubt is not None:
+                doubts.append(attempt.proof.doubt)
+        elif attempt.injection and attempt.outcome in (Outcome.OWN_SLIP, Outcome.UNPROVEN):
+            uncertain[attempt.injection.mode] += 1
     return replace(
         counts(lab, wanted),
         examples=examples,
         modes=dict(sorted(modes.items())),
         doubt=statistics.fmean(doubts) if doubts else None,
-        uncertified=len(kept) - len(doubts),
-        uncertain=dict(sorted(Counter(a.injection.mode for a in lost if a.injection).items())),
+        uncertified=modes.total() - len(doubts),
+        uncertain=dict(sorted(uncertain.items())),
         notes=(*notes, *remarks(lab)),
         shortfall=shortfall,
     )

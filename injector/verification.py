@@ -1,6 +1,5 @@
 """Replays each trace with no model, and checks it against its seed and its row."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -61,9 +60,9 @@ def _check_file(lab: Lab) -> dict[str, str]:
     if not path.exists():
         return {name: f"The file is missing. {rebuild}"}
     with path.open(encoding="utf-8", errors="replace") as lines:
-        for number, (line, trace) in enumerate(zip_longest(lines, lab.store.traces()), 1):
-            stored = trace and json.loads(json.dumps(trace.model_dump(exclude_unset=True)))
-            if not trace or parse_or_keep(line or "") != stored:
+        rows = lab.store.rows(Outcome.KEPT)
+        for number, (line, row) in enumerate(zip_longest(lines, rows), 1):
+            if line != row and not (line and row and parse_or_keep(line) == parse_or_keep(row)):
                 return {name: f"Line {number} is not what run.db holds. {rebuild}"}
     return {}
 

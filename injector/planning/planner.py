@@ -4,6 +4,7 @@ import random
 from collections import Counter, deque
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import islice
 from math import ceil
 from typing import NamedTuple, Protocol
 
@@ -51,7 +52,7 @@ class Planner:
         self._chooser = Chooser(
             self.quotas, self._looks, drafts, self._yields, chance, self._is_free, self._misses
         )
-        self._menu: Callable[[str], Menu] = lru_cache(maxsize=256)(self._read_menu)
+        self._menu: Callable[[str], Menu] = lru_cache(2 * _RECENT_SEEDS)(self._read_menu)
         self._outlines: dict[str, Outline] = {}
         self._untouched: set[str] = set()
         self._queue: deque[str] = deque()
@@ -159,7 +160,7 @@ class Planner:
             self._learn(attempt, planned, reached)
         if attempt.outcome != Outcome.KEPT and not self._queue:
             # Its place is free again, for any seed at hand.
-            self._wake(list(self._resting)[-_RECENT_SEEDS:])
+            self._wake(list(islice(reversed(self._resting), _RECENT_SEEDS))[::-1])
         if injection.seed_id in self._resting:
             del self._resting[injection.seed_id]
             self._queue.appendleft(injection.seed_id)
