@@ -100,7 +100,8 @@ def _put(wrapped: Any, inbox: Any, args: Any, kwargs: Any) -> None:
 
 def _get(wrapped: Any, inbox: Any, args: Any, kwargs: Any) -> Any:
     """A thread that outlives runs works for whichever run sent the item that it took last."""
-    item, senders = wrapped(*args, **kwargs), getattr(inbox, "misstep_senders", deque())
+    item = wrapped(*args, **kwargs)
+    senders: deque[Any] = getattr(inbox, "misstep_senders", deque())
     if len(senders) > len(inbox.queue):
         sender, lane, values = senders.popleft()
         home = getattr(_thread, "home", None)

@@ -343,6 +343,19 @@ def test_a_wrong_argument_is_followed_through_a_tools_state(fork, course):
     assert follower.course(BOOK, run_of(*fork)) == course
 
 
+def test_a_look_at_the_state_at_another_time_leaves_the_value_followed():
+    def looking(at, *said):
+        run = run_of(*said[:at], (0, ""), *said[at:])
+        look = Action(tool_calls=(ToolCall(id="", name="look", arguments="{}"),))
+        steps = [s.model_copy(update={"action": look}) if s.index == at else s for s in run.steps]
+        return run.model_copy(update={"steps": steps})
+
+    seed = looking(1, (30, "Balance 130"), (45, "Balance 175"), "It is 175.")
+    fork = looking(2, (40, "Balance 140"), (45, "Balance 185"), "It is 185.")
+    follower = Follower("Post 30 and 45 to 100.", 0, frozenset({"post"}))
+    assert follower.course(seed, fork) == follower.course(fork, seed) == Course.CARRIED
+
+
 def test_a_fork_need_not_repeat_a_later_slip_of_its_seed():
     seed = run_of("40 + 17 = 57", "57 + 25 = 81", "No, it is 82.", "82 * 2 = 164", "It is 164.")
     fork = run_of("40 + 17 = 67", "67 + 25 = 92", "Yes, it is 92.", "92 * 2 = 184", "It is 184.")

@@ -61,7 +61,9 @@ def aligned(seed: list[Turn], fork: list[Turn]) -> list[tuple[Turn | None, Turn]
         return list(zip(seed, fork, strict=False))
     exact = [[(turn.agent, turn.text) for turn in run] for run in (seed, fork)]
     pairs: list[tuple[Turn | None, Turn]] = []
-    for _, a, b, c, d in SequenceMatcher(None, exact[0], exact[1], autojunk=False).get_opcodes():
+    # A call with no arguments, such as a look at the state, may come anywhere.
+    matcher = SequenceMatcher(lambda turn: turn[1].endswith("({})"), *exact, autojunk=False)
+    for _, a, b, c, d in matcher.get_opcodes():
         for at in range(c, d):
             same = next((i for i in range(a, b) if jobs[0][i] == jobs[1][at]), None)
             a = a if same is None else same + 1
