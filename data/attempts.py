@@ -71,7 +71,7 @@ _MEANINGS = {
     Outcome.SHARED_STATE: "may have seen another run's state",
     Outcome.OUTAGE: "a model, a tool's service or a worker failed",
     Outcome.TIMEOUT: "took longer than --timeout",
-    Outcome.STEP_LIMIT: "took too many steps",
+    Outcome.STEP_LIMIT: "passed a limit on steps, size or nesting",
 }
 _BEFORE_A_FORK = {
     Outcome.UNFIT: "the writer found that the mode does not fit the step",

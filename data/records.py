@@ -6,6 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue, PrivateAttr
 
+from misstep.data.limits import parse_within_limits
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -125,9 +127,9 @@ class Usage(Record):
 
 
 def parse_or_keep(text: str) -> JsonValue:
-    """The value of JSON text, or the text itself where it is not JSON."""
+    """The value of JSON text, or the text itself where it is no JSON within the limits."""
     try:
-        value: JsonValue = json.loads(text)
-    except (ValueError, RecursionError):
+        value: JsonValue = parse_within_limits(text)
+    except ValueError:
         return text
     return value

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from misstep.data import inline, media
+from misstep.data.limits import MOST_TASK_FILE_MB, TOO_DEEP
 from misstep.data.task_columns import EXAMPLE, Columns, without_repeats
 
 T = TypeVar("T")
@@ -44,14 +45,16 @@ def read_file(path: Path, columns: Columns) -> Rows:
     read = _TEXT_READERS.get(Path(name.removesuffix(".gz")).suffix)
     try:
         if name.endswith(".parquet"):
+            _require_size(path.stat().st_size)
             return _read_parquet(path)
         if read is None:
             cause = "this is a folder" if path.is_dir() else "this kind of file cannot be read"
             raise Unusable(f"{cause}. Give a {_FORMATS} file, or hf:NAME for a dataset.")
-        with (gzip.open if name.endswith(".gz") else open)(
-            path, "rt", encoding="utf-8-sig"
-        ) as file:
-            return read(file.read(), columns)
+        _require_size(path.stat().st_size)
+        with gzip.open(path) if name.endswith(".gz") else path.open("rb") as file:
+            content = file.read(MOST_TASK_FILE_MB * 10**6 + 1)
+        _require_size(len(content))
+        return read(io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read(), columns)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise Unusable(f"this is not a whole gzip file ({error}). Fetch it again.") from None
     except OSError as error:
@@ -59,6 +62,14 @@ def read_file(path: Path, columns: Columns) -> Rows:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise Unusable("this is not UTF-8 text. Save the file as UTF-8.", f"line {line}") from None
+
+
+def _require_size(size: int) -> None:
+    if size > MOST_TASK_FILE_MB * 10**6:
+        raise Unusable(
+            f"a task file may hold at most {MOST_TASK_FILE_MB} MB. Take fewer tasks, or name "
+            "their images as files."
+        )
 
 
 def read_dataset(name: str, config: str | None, split: str | None) -> Rows:
@@ -110,7 +121,9 @@ def _json_values(text: str, opening: re.Pattern[str] = _VALUE_START) -> Rows:
             where = "it is not closed" if is_late else f"{error.msg}: column {error.colno}"
             cause = f"this is not valid JSON ({where}). A task looks like {EXAMPLE}."
             raise Unusable(cause, f"line {line if is_late else error.lineno}") from None
-        except (ValueError, RecursionError) as error:
+        except RecursionError:
+            raise Unusable(f"this {TOO_DEEP}.", f"line {line}") from None
+        except ValueError as error:
             raise Unusable(f"{error}.", f"line {line}" if text[start] == "{" else "") from None
         yield f"line {line}", value
 

@@ -12,6 +12,7 @@ from pydantic import JsonValue
 
 from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
+from misstep.data.limits import TOO_DEEP, is_too_deep
 from misstep.data.records import Task
 from misstep.data.task_columns import EXAMPLE, Columns
 from misstep.data.task_files import TaskFiles
@@ -113,6 +114,8 @@ def _text(key: str, value: object) -> str | None:
 def _json_value(key: str, value: object) -> JsonValue:
     if value is None or type(value) is int or (type(value) is str and not _SURROGATE.search(value)):
         return value
+    if is_too_deep(value):
+        raise ValueError(f'"{key}" {TOO_DEEP}')
 
     def convert(item: object) -> object:
         if isinstance(item, Decimal):

@@ -1,24 +1,27 @@
 """Names the user's functions in the parent, and loads them in a worker."""
 
-import hashlib
+import dis
 import importlib
 import importlib.util
 import inspect
+import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
 
 from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
+from misstep.data.media import content_hash
 from misstep.data.settings import Source
+from misstep.replay.local_modules import local_file, local_modules
 from misstep.replay.projects import Project
 
 UserFunction = Callable[..., Any]
@@ -35,6 +38,8 @@ class Function:
     pickled: bytes | None = None
 
     def load(self, runners: Iterable[Runner] = ()) -> UserFunction:
+        if not self.pickled:
+            _require_unchanged(self.source)
         found = cloudpickle.loads(self.pickled) if self.pickled else _find(self.source.name)
         function = next(filter(None, (runner(found) for runner in runners)), found)
         if not callable(function):
@@ -44,6 +49,18 @@ class Function:
                 "answer, and name that."
             )
         return function
+
+
+@cache
+def _require_unchanged(source: Source) -> None:
+    """A worker may start hours after the command did."""
+    now = locate(source.name, "program").source
+    edited = [source.name] * (now.fingerprint != source.fingerprint) + now.edited_imports(source)
+    if edited:
+        raise MisstepError(
+            f"{edited[0]} was changed while the command ran. Put it back, and the same command "
+            "resumes."
+        )
 
 
 def _find(target: str) -> Any:
@@ -71,21 +88,28 @@ def locate(target: str | UserFunction, role: str) -> Function:
     if role == "program" and (in_project := _IN_PROJECT.fullmatch(target)):
         project = Project(Path(in_project[1]).expanduser().resolve())
         graph = project.choose(in_project[2])
-        fingerprint = locate(project.target(graph), role).source.fingerprint
-        return Function(Source(name=f"{project.file}:{graph}", fingerprint=fingerprint))
+        source = locate(project.target(graph), role).source
+        return Function(source.model_copy(update={"name": f"{project.file}:{graph}"}))
     place, _, name = target.rpartition(":")
     is_module = all(part.isidentifier() for part in place.split("."))
     if not name.isidentifier() or not (place.endswith(".py") or is_module):
         raise MisstepError(f"Name the {role} as FILE.py:FUNCTION, not {target!r}.")
     if not place.endswith(".py"):
-        return Function(Source(name=target, fingerprint=target))
+        imports = _imports(file) if (file := local_file(place)) else {}
+        return Function(Source(name=target, fingerprint=target, imports=tuple(imports.items())))
     path = Path(place).expanduser().resolve()
     try:
-        content = path.read_bytes()
+        fingerprint = f"{content_hash(path)}:{name}"
     except OSError as error:
         raise MisstepError(f"Cannot read the {role}'s file {path}: {error.strerror}.") from None
-    fingerprint = f"{hashlib.sha256(content).hexdigest()[:24]}:{name}"
-    return Function(Source(name=f"{path}:{name}", fingerprint=fingerprint))
+    imports = tuple(_imports(path).items())
+    return Function(Source(name=f"{path}:{name}", fingerprint=fingerprint, imports=imports))
+
+
+def _imports(file: Path) -> dict[str, str]:
+    """Paths start at the file's folder, so that a project can move."""
+    modules = sorted(local_modules(file, _place_in_package(file)[0]))
+    return {os.path.relpath(module, file.parent): content_hash(module) for module in modules}
 
 
 def require_parameters(function: UserFunction, role: str, /, *names: str, **named: None) -> None:
@@ -121,23 +145,65 @@ def _from_object(function: UserFunction, role: str) -> Function:
 
 def source_of(function: UserFunction) -> Source:
     """For a function that was handed over as an object."""
-    name = code = _name(function)
+    used: dict[str, str] = {}
+    _add_used(function, used)
+    return Source(
+        name=_name(function),
+        fingerprint=_code_hash(function),
+        loadable=False,
+        imports=tuple(used.items()),
+    )
+
+
+def _code_hash(function: UserFunction) -> str:
+    code = _name(function)
     with suppress(OSError, TypeError):
         code = inspect.getsource(function)
-    return Source(name=name, fingerprint=digest(code), loadable=False)
+    return digest(code)
+
+
+def _add_used(function: UserFunction, used: dict[str, str]) -> None:
+    """The functions beside it that it calls, as in a notebook, and the modules that it uses."""
+    if not inspect.isfunction(function):
+        return
+    for name, is_imported in _names_in(function.__code__):
+        value = ModuleType(name) if is_imported else function.__globals__.get(name)
+        if inspect.isfunction(value) and value.__globals__ is function.__globals__:
+            if f"{name}()" not in used:
+                used[f"{name}()"] = _code_hash(value)
+                _add_used(value, used)
+        elif inspect.isfunction(value) or inspect.isclass(value) or inspect.ismodule(value):
+            module = value.__name__ if inspect.ismodule(value) else value.__module__
+            if module != "__main__" and (file := local_file(module)):
+                used |= _imports(file)
+
+
+def _names_in(code: CodeType) -> Iterator[tuple[str, bool]]:
+    """Each global that it reads, and each module that it imports."""
+    for step in dis.get_instructions(code):
+        if step.opname in ("LOAD_GLOBAL", "IMPORT_NAME"):
+            yield step.argval, step.opname == "IMPORT_NAME"
+    for inner in filter(inspect.iscode, code.co_consts):
+        yield from _names_in(inner)
 
 
 def _name(function: UserFunction) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
-@cache
-def _import_file(path: Path) -> ModuleType:
+def _place_in_package(path: Path) -> tuple[Path, list[str]]:
+    """The folder that a file is imported from, and the parts of its module's name."""
     # A folder with no __init__.py is a package too, if the file imports from it as one.
     depth = max(map(len, re.findall(rb"(?m)^\s*from\s+(\.+)", path.read_bytes())), default=0)
     root, parts = path.parent, [path.stem]
     while (root / "__init__.py").exists() or len(parts) <= depth:
         root, parts = root.parent, [root.name, *parts]
+    return root, parts
+
+
+@cache
+def _import_file(path: Path) -> ModuleType:
+    root, parts = _place_in_package(path)
     sys.path.insert(0, str(root))
     name = ".".join(parts).removesuffix(".__init__")
     is_importable = len(parts) > 1 and _package_is(parts[0], root)

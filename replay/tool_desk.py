@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from misstep.data.attempts import Outcome
+from misstep.data.limits import excess
 from misstep.data.records import parse_or_keep
 from misstep.data.tape import Event, Step, ToolRun
 from misstep.replay import drift
@@ -49,6 +50,8 @@ class ToolDesk:
     async def end(self, ticket: Ticket, real: Observation | None) -> None:
         run, recorded = self._run, ticket.recorded
         if real:
+            if found := excess(real.output, real.payload):
+                raise run.halt(Outcome.STEP_LIMIT, f"A result of {ticket.use.name} {found}.")
             hide = run.masks.hide
             links = tuple(map(hide, real.links))
             real = replace(real, output=hide(real.output), payload=hide(real.payload), links=links)
