@@ -22,6 +22,7 @@ from misstep.injector.options import Names, Options, adopt, choose
 from misstep.injector.outcomes import Fork, describe_fork
 from misstep.injector.pipeline import OnProgress, Pipeline, record_all
 from misstep.injector.planning.goal import FEWEST_PER_TASK, PER_TASK, Goal, parse_lengths
+from misstep.injector.stopping import until_stopped
 from misstep.injector.summary import Summary
 from misstep.injector.user_modes import user_modes
 from misstep.injector.verification import Verification
@@ -75,7 +76,8 @@ async def agenerate(
         choosing.adopt_modes(lab, own)
         async with choosing.open_writer(lab, choice) as writer:
             lab.remember(injector=choice.source, injector_modes=choice.claimed or chosen)
-            return await Pipeline(writer, loaded, goal).run(on_progress or _ignore)
+            running = Pipeline(writer, loaded, goal).run(on_progress or _ignore)
+            return await until_stopped(lab, traces, running)
 
 
 async def acheck(
@@ -117,7 +119,7 @@ async def arecord(
     """Run `program` on each task, and make seeds of the runs that are right and replay exactly."""
     loaded, others = _load(tasks, options)
     async with _working_in(out, program, others, loaded) as lab:
-        return await record_all(lab, loaded, on_progress or _ignore)
+        return await until_stopped(lab, None, record_all(lab, loaded, on_progress or _ignore))
 
 
 async def ainject(

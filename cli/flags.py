@@ -103,6 +103,14 @@ FORKING = {
         "all|NAME,...", "Tools with no state, which a prefix need not run again."
     ),
 }
+SPENDING = {
+    "budget": _option("USD", "The most dollars that the run folder may spend in all.", float),
+    "max_tokens": _option("N", "The most live tokens, in all.", int),
+    "max_calls": _option("N", "The most live calls, in all.", int),
+    "price": _option(
+        "MODEL=IN,OUT", "A model's dollars for a million tokens. Can be repeated.", list[str]
+    ),
+}
 RECORDING = {
     **READING_TASKS,
     "model": Model,
@@ -114,6 +122,8 @@ RECORDING = {
     "workers": _option("N", "Processes that runs share (default: by cores, up to 4).", int),
     "retries": _option("N", "Further tries of a failed model call (default: 6).", int),
     "timeout": _option("SECONDS", "The longest that one run may take (default: 1800).", float),
+    "call_timeout": _option("SECONDS", "When to try a model call again (default: 600).", float),
+    **SPENDING,
 }
 
 
@@ -135,5 +145,6 @@ def with_options(*groups: Mapping[str, object]) -> Callable[[Command], Command]:
 
 def words(options: Mapping[str, object]) -> list[object]:
     """The options that have a value, as they are typed."""
-    given = ((name, value) for name, value in options.items() if value is not None)
+    lists = ((name, v if isinstance(v, list) else [v]) for name, v in options.items())
+    given = ((name, value) for name, values in lists for value in values if value is not None)
     return [word for name, value in given for word in ("--" + name.replace("_", "-"), value)]

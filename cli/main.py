@@ -155,7 +155,7 @@ def record(program: flags.Program, tasks: flags.Tasks, out: flags.Out, **options
 
 
 @app.command()
-@flags.with_options(flags.WRITING, flags.FORKING)
+@flags.with_options(flags.WRITING, flags.FORKING, flags.SPENDING)
 def inject(
     folder: flags.Folder,
     seed: Annotated[str, typer.Argument(metavar="SEED", help="A seed's id, or its task's.")],
@@ -303,6 +303,7 @@ def main() -> None:
         app()
     except (MisstepError, OSError) as error:
         from misstep.cli import console
+        from misstep.data.secrets import Secrets
 
-        console.say(f"Error: {error}", console.messages)
+        console.say(Secrets().hide(f"Error: {error}"), console.messages)
         sys.exit(1)

@@ -1,37 +1,75 @@
 """Keeps keys out of everything stored, and gives them back to the program on replay."""
 
+import base64
 import json
 import os
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote, quote_plus, unquote
+
+import dotenv
 
 from misstep.data.blobs import digest
 
 T = TypeVar("T")
+_Marks = dict[str, str]
 
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_ID|_\d+)?$", re.I)
-_KEY_HEADERS = ("authorization", "api-key", "x-api-key", "x-goog-api-key")
+_SECRET_NAME = re.compile(
+    r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_ID|_\d+)?$"
+    r"|(^|[_-])(PASS|PASSPHRASE|PAT|AUTH|AUTHORIZATION|COOKIE|SIG|KEYS|WEBHOOK|WEBHOOK_URL)$|_PWD$"
+    # The word may stand anywhere, unless the name is of something about the secret.
+    r"|(^|_)((API|SECRET|ACCESS)_?KEY|TOKEN|SECRET|PASSWORD)_"
+    r"(?!.*(FILE|PATH|DIR|UR[LI]|ENDPOINT|NAME|HEADER|TYPE|MODEL|ENCODING)$)",
+    re.IGNORECASE,
+)
+_KEY_BY_ITS_LOOK = re.compile(r"(sk-|gh[pousr]_|github_pat_|hf_|xox\w-|AIza|gsk_)[\w-]{20,}")
+_LOGIN = re.compile(r"://([^/:@\s]*:([^/\s]+)@)")
+# In a URL's query, a connection string, a list of headers or JSON.
+_PAIR = re.compile(r"""(?<![\w-])([\w-]+)(?:=|":\s*")(?:Bearer |Basic )?([^&;,"\s]+)""")
+_SCHEME = re.compile(r"^(Bearer|Basic|Token) ")
+_WORDS = re.compile(r"[A-Z]?[a-z_ -]+|[A-Z_ -]+")
+_in_files: dict[tuple[str, str], None] = {}
+
+
+def learn(variables: Mapping[str, str | None]) -> None:
+    """Hide these too from now on, though they are not in the environment."""
+    _in_files.update({(name, value): None for name, value in variables.items() if value})
+
+
+def learn_dotenv_files(program: str) -> None:
+    """Those that the program could find, by its own place or by the working directory."""
+    place = Path(program.rpartition(":")[0]).resolve()
+    for folder in dict.fromkeys([*place.parents, Path.cwd(), *Path.cwd().parents]):
+        with suppress(OSError, UnicodeError):
+            if (file := folder / ".env").is_file():
+                learn(dotenv.dotenv_values(file, encoding="utf-8-sig"))
 
 
 class Secrets:
     def __init__(self) -> None:
-        self._marks: dict[str, str] = {}
-        for name in sorted(filter(_SECRET_NAME.search, os.environ)):
-            self._add(os.environ[name], name)
+        self._headers: dict[tuple[str, str], None] = {}
+        self._marks: _Marks = {}
+        self._known = -1
 
     def add_headers(self, headers: dict[str, str]) -> None:
-        for name in _KEY_HEADERS:
-            key = headers.get(name, "").removeprefix("Bearer ")
-            self._add(key, f"key-{digest(key)[:6]}")
+        for name, value in headers.items():
+            if _is_secret(name) and "idempotency" not in name:
+                key = _SCHEME.sub("", value)
+                self._headers[f"key-{digest(key)[:6]}", key] = None
 
     def hide_in_json(self, text: str) -> str:
-        for secret, mark in self._marks.items():
+        for secret, mark in self._current().items():
             text = text.replace(secret, mark)
         return text
 
     def restore_in_json(self, text: str) -> str:
-        for secret, mark in self._marks.items():
-            text = text.replace(mark, secret)
+        if "[secret:" in text:
+            for secret, mark in self._current().items():
+                text = text.replace(mark, secret)
         return text
 
     def hide(self, value: T) -> T:
@@ -42,9 +80,64 @@ class Secrets:
         restored: T = json.loads(self.restore_in_json(json.dumps(value)))
         return restored
 
-    def _add(self, value: str, name: str) -> None:
-        # Stand-in keys such as "not-needed" are ordinary words, and hiding them would garble text.
-        shortest = 8 if re.search(r"\d", value) else 16
-        if len(value) >= shortest and not value.isdigit():
-            for escaped in (json.dumps(value), json.dumps(value, ensure_ascii=False)):
-                self._marks.setdefault(escaped[1:-1], f"[secret:{name}]")
+    def _current(self) -> _Marks:
+        # A program may load its keys in the middle of a run.
+        if self._known != (known := len(os.environ) + len(_in_files) + len(self._headers)):
+            variables = (*sorted(os.environ.copy().items()), *_in_files.copy())
+            self._marks, self._known = _marks(variables, tuple(self._headers)), known
+        return self._marks
+
+
+@lru_cache(maxsize=16)
+def _marks(variables: tuple[tuple[str, str], ...], headers: tuple[tuple[str, str], ...]) -> _Marks:
+    """By each secret's spellings in JSON text, longest first. Each mark restores one spelling."""
+    found = [secret for name, value in variables for secret in _secrets_in(name, value)]
+    names: dict[str, str] = {}
+    for name, value in [*found, *(header for header in headers if _is_long(header[1]))]:
+        names.setdefault(value, f"{name}-{digest(value)[:6]}" if name in names.values() else name)
+    marks: _Marks = {}
+    for value, name in names.items():
+        for form, spelling in _spellings(value).items():
+            for escaped in _in_json(spelling):
+                marks.setdefault(escaped, f"[secret:{name}{form}]")
+    return dict(sorted(marks.items(), key=lambda pair: -len(pair[0])))
+
+
+def _secrets_in(name: str, value: str) -> Iterator[tuple[str, str]]:
+    parts = [(name, value)] if _is_secret(name) or _KEY_BY_ITS_LOOK.fullmatch(value) else []
+    parts += [(f"{name}.{key}", part) for key, part in _PAIR.findall(value) if _is_secret(key)]
+    if login := _LOGIN.search(value):
+        yield f"{name}.login", login[1]
+        parts.append((f"{name}.password", login[2]))
+    for label, part in parts:
+        # A key that was pasted with a line break is sent without it.
+        bare = dict.fromkeys([part, unquote(part), _SCHEME.sub("", part.strip())])
+        yield from ((label, secret) for secret in bare if _is_long(secret))
+
+
+@lru_cache(maxsize=1024)
+def _is_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
+def _is_long(value: str) -> bool:
+    # Stand-in keys such as "not-needed" are ordinary words, and hiding them would garble text.
+    is_number = not value.strip("0123456789.-")
+    return len(value) >= (16 if _WORDS.fullmatch(value) else 8) and not is_number
+
+
+def _spellings(value: str) -> dict[str, str]:
+    raw = value.encode(errors="backslashreplace")
+    forms = {"": value, ":repr": repr(value)[1:-1]}
+    forms |= {":url": quote(raw, safe=""), ":path": quote(raw), ":form": quote_plus(raw)}
+    forms |= {f":json{n}": escaped for n, escaped in enumerate(_in_json(value))}
+    # As in Basic authentication, where the name before it shifts the letters in one of three ways.
+    for shift in range(3):
+        whole = raw[shift : len(raw) - (len(raw) - shift) % 3]
+        forms[f":base64-{shift}"] = base64.b64encode(whole).decode()
+    return {form: text for form, text in forms.items() if not form or len(text) >= 8}
+
+
+def _in_json(text: str) -> list[str]:
+    escaped = json.dumps(text)[1:-1]
+    return [escaped, json.dumps(text, ensure_ascii=False)[1:-1], escaped.replace("/", r"\/")]

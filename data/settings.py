@@ -57,6 +57,18 @@ class Source(Record):
         return [name for name, content in self.imports if known.get(name, content) != content]
 
 
+class Limits(Record):
+    """On all that a run folder has spent."""
+
+    budget: float | None = None
+    max_tokens: int | None = None
+    max_calls: int | None = None
+
+    @property
+    def any(self) -> bool:
+        return bool(self.budget or self.max_tokens or self.max_calls)
+
+
 class Settings(Record):
     program: Source
     grader: Source
@@ -75,6 +87,9 @@ class Settings(Record):
     injector_modes: tuple[str, ...] = ()
     """The writer that `generate` last used, and the modes that it was asked for."""
     user_modes: tuple[Mode, ...] = ()
+    limits: Limits = Limits()
+    prices: dict[str, tuple[float, ...]] = {}
+    """The user's own, by model."""
 
     @property
     def grades_state(self) -> bool:

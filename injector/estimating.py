@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
+from misstep.data.charges import Charge
 from misstep.data.records import Prompt, Record
 from misstep.grading import judge
 from misstep.injector.lab import Lab
@@ -105,10 +106,11 @@ class _Bill:
         self._lines[model].append((times, times * _tokens(prompt), times * _FORM_TOKENS))
 
     def total(self, traces: int, assumptions: list[str]) -> Estimate:
-        spend = Spend()
+        spend, prices = Spend(), self.lab.broker.budget.prices
         for model, lines in self._lines.items():
-            spend = spend.plus(model, *(math.ceil(sum(part)) for part in zip(*lines, strict=True)))
-        unpriced = [model for model in self._lines if Spend().plus(model, 0, 0, 0).dollars is None]
+            calls, *tokens = (math.ceil(sum(part)) for part in zip(*lines, strict=True))
+            spend = spend.plus(Charge(model, *tokens), prices, calls)
+        unpriced = [model for model in self._lines if prices.dollars(Charge(model, 0, 0)) is None]
         return Estimate(
             traces=traces, **vars(spend), unpriced_models=unpriced, assumptions=assumptions
         )

@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from dataclasses import replace
 
+from misstep.data.attempts import Outcome
 from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task
@@ -14,12 +15,16 @@ from misstep.models.replies import Reply
 from misstep.models.reroute import Route
 from misstep.replay import openai_chat
 from misstep.replay.broker import Broker
-from misstep.replay.jobs import Job, Result, ungraded
+from misstep.replay.jobs import Halt, Job, Result, ungraded
 from misstep.replay.volatile import differ_in_stamps_alone
 
 # Replies are kept under this name in place of an attempt's, so an answer is paid for once.
 _PAYER = "judge"
 _OUTAGES_IN_A_ROW = 12
+
+
+class _Outage(Exception):
+    pass
 
 
 class Judge:
@@ -43,6 +48,9 @@ class Judge:
         try:
             async with self._turns[job.task.id, answer]:
                 return replace(result, right=await self._verdict(job.task, answer, state))
+        except _Outage as error:
+            # Unlike a verdict that is missing for good, this leaves the attempt open.
+            return replace(result, halt=Halt(Outcome.OUTAGE, f"No verdict, since {error}"))
         except Ungraded as error:
             return ungraded(result, str(error))
 
@@ -64,11 +72,11 @@ class Judge:
                 self._outages = 0
             return reply
 
-        reply = await self._broker.pay(send, _PAYER, key, openai_chat.NAME, route, False)
+        reply = await self._broker.pay(send, _PAYER, key, openai_chat.NAME, route, False, request)
         if not reply.ok:
             failure = f"the call to the judge {route.model} failed: {reply.explain()}"
             self._outages += 1
             if reply.hopeless or self._outages >= _OUTAGES_IN_A_ROW:
                 raise MisstepError(f"No run can be graded, since {failure}")
-            raise Ungraded(failure)
+            raise (_Outage if reply.worth_retrying else Ungraded)(failure)
         return judge.read_verdict(openai_chat.read_reply(json.loads(reply.body)).action.text)

@@ -10,7 +10,8 @@ from typing import Any
 
 from misstep.data.attempts import Attempt, Outcome
 from misstep.data.errors import MisstepError
-from misstep.data.settings import Gate, Isolation
+from misstep.data.secrets import learn_dotenv_files
+from misstep.data.settings import Gate, Isolation, Limits
 from misstep.data.store import Store
 from misstep.data.tape import Tape
 from misstep.data.task_columns import kept_from_program
@@ -19,7 +20,10 @@ from misstep.injector.judging import Judge
 from misstep.injector.ledger import Ledger
 from misstep.injector.options import Choices, Options
 from misstep.models.live import LiveCalls
-from misstep.models.replies import Reply
+from misstep.models.budget import Budget
+from misstep.models.prices import Prices
+from misstep.models.quiet import QUIET
+from misstep.models.replies import TIMEOUT_SECONDS, Reply
 from misstep.models.reroute import open_route
 from misstep.replay.broker import Broker
 from misstep.replay.functions import locate
@@ -32,6 +36,7 @@ from misstep.replay.workers import Workers
 
 _CONCURRENCY = 8
 _RETRIES = 6
+_SPARE_ATTEMPTS = 8
 _OUTAGES_IN_A_ROW = 12
 # A probe waits for all runs to end, and a tool that reads a clock raises suspicion without end.
 _SUSPICIONS_PROBED = (1, 2, 4, 32)
@@ -62,6 +67,7 @@ class Lab:
         self.unsteady_tools: set[str] = set()
         self.fussy: dict[tuple[str, str], bool] = {}
         """By model and kind of the writer's request: whether it takes only the plain form."""
+        self.outages = 0
         self._timeout = timeout
         self._environment = choices.environment
         self._judge = judge
@@ -76,7 +82,7 @@ class Lab:
 
     def room(self) -> int:
         """The width, less what would only queue while a provider throttles us."""
-        return self.width
+        return min(self.width, 2 * self.broker.window + _SPARE_ATTEMPTS)
 
     def remember(self, **changes: object) -> None:
         self.settings = self.settings.model_copy(update=changes)
@@ -106,11 +112,12 @@ class Lab:
         self.waived |= result.waived
         self.unsteady_tools.update(name for name, _ in result.changed_tools)
         if result.halt and result.halt.fatal:
-            raise MisstepError(result.halt.detail)
+            raise self.broker.refusal or MisstepError(result.halt.detail)
         return await judge.grade(job, result) if judge and not result.halt else result
 
     def count_outage(self, attempt: Attempt) -> None:
         """Stop the command once nothing gets through."""
+        self.outages += attempt.outcome == Outcome.OUTAGE
         self._outages = self._outages + 1 if attempt.outcome == Outcome.OUTAGE else 0
         if self._outages >= _OUTAGES_IN_A_ROW:
             raise MisstepError(
@@ -168,13 +175,17 @@ async def open_lab(
     store: Store, choices: Choices, options: Options, *, live: bool = True
 ) -> AsyncIterator[Lab]:
     settings = choices.settings
+    learn_dotenv_files(settings.program.name)
     grade = locate("misstep.grading:assess", "grader")
     import_path = [os.path.abspath(entry) for entry in [*sys.path, ""]]  # noqa: PTH100
     keyless = bool(settings.model) or not live
-    setup = Setup(
-        choices.program, grade, choices.grader, import_path, bool(settings.model), keyless
-    )
-    environment = {**os.environ, "PYTHONHASHSEED": str(settings.hash_seed)}
+    limits = settings.limits if live else Limits()
+    budget = Budget(limits, Prices(settings.prices), store.charges())
+    for model in filter(None, [settings.model, settings.judge_model]):
+        budget.require_price(model)
+    needs_requests = bool(settings.model or limits.any or settings.prices)
+    setup = Setup(choices.program, grade, choices.grader, import_path, needs_requests, keyless)
+    environment = {**QUIET, **os.environ, "PYTHONHASHSEED": str(settings.hash_seed)}
 
     opened: asyncio.Future[Broker] = asyncio.get_running_loop().create_future()
 
@@ -196,8 +207,9 @@ async def open_lab(
             route = await stack.enter_async_context(open_route(settings.model))
         concurrency = options.get("concurrency") or (route and route.concurrency) or _CONCURRENCY
         retries = options.get("retries")
-        calls = LiveCalls(concurrency, _RETRIES if retries is None else retries)
-        broker = Broker(store, calls, route)
+        seconds = options.get("call_timeout") or TIMEOUT_SECONDS
+        calls = LiveCalls(concurrency, _RETRIES if retries is None else retries, seconds)
+        broker = Broker(store, calls, route, budget)
         opened.set_result(broker)
         judge = None
         if live and settings.judge_model:

@@ -1,5 +1,6 @@
 """What the user asked for, and how it joins what a run folder already holds."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from misstep.data.records import Task
 from misstep.data.settings import (
     Gate,
     Isolation,
+    Limits,
     Protocol,
     Settings,
     Source,
@@ -22,6 +24,8 @@ from misstep.data.store import Store
 from misstep.grading.columns import RUBRIC, default_grader
 from misstep.grading.unit_tests import TOOL
 from misstep.injector.permission import CodePermissionNeeded
+from misstep.models.prices import parse_prices
+from misstep.models.replies import TIMEOUT_SECONDS
 from misstep.replay.bundles import bundled
 from misstep.replay.functions import Function, UserFunction, locate
 from misstep.teams.catalogue import TEAMS
@@ -58,6 +62,16 @@ class Options(TypedDict, total=False):
     """Further tries of a model call that failed."""
     timeout: float | None
     """Seconds that one run may take."""
+    call_timeout: float | None
+    """Seconds after which a model call is tried again."""
+    budget: float | None
+    """The most dollars that the run folder may spend in all. Infinity lifts the limit."""
+    max_tokens: int | None
+    """The same for live tokens."""
+    max_calls: int | None
+    """The same for live calls."""
+    price: Names | None
+    """One or more of `MODEL=INPUT,OUTPUT[,CACHED]`, in dollars for a million tokens."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +121,11 @@ def choose(
             or (),
         ),
     }
+    limits = {name: most for name, most in options.items() if name in Limits.model_fields and most}
+    changes["limits"] = base.limits.model_copy(
+        update={name: None if most == math.inf else most for name, most in limits.items()}
+    )
+    changes["prices"] = base.prices | parse_prices(options.get("price") or ())
     if environment and environment.source.fingerprint != _fingerprint(base.environment):
         changes |= {"isolation": Isolation.ONE_AT_A_TIME, "environment_tried": False}
     if protocol := options.get("protocol"):
@@ -153,7 +172,9 @@ def _check(options: Options) -> None:
         if name not in Options.__annotations__:
             raise TypeError(f"unexpected keyword argument {name!r}")
         if isinstance(value, int | float) and not (value > 0 or (value, name) == (0, "retries")):
-            raise MisstepError(f"--{name} cannot be {value}.")
+            raise MisstepError(f"--{name.replace('_', '-')} cannot be {value}.")
+    if (options.get("call_timeout") or 0) > TIMEOUT_SECONDS:
+        raise MisstepError(f"--call-timeout can be at most {TIMEOUT_SECONDS}.")
 
 
 def _change(old: Settings, new: Settings) -> str | None:

@@ -1,38 +1,74 @@
 """The one place where live calls are limited and retried."""
 
 import asyncio
-from contextlib import nullcontext
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 
 import tenacity
 
 from misstep.models.replies import TIMEOUT_SECONDS, Reply, Send, no_reply
+from misstep.models.throttle import Throttle
 
-_LONGEST_WAIT = 120
 _backoff = tenacity.wait_exponential(multiplier=0.25, max=30) + tenacity.wait_random(0, 0.1)
+_TURNS_PER_RETRY = 5
 
 
 class LiveCalls:
-    def __init__(self, concurrency: int, retries: int) -> None:
+    def __init__(self, concurrency: int, retries: int, seconds: float = TIMEOUT_SECONDS) -> None:
+        self._concurrency = concurrency
         self._slots = asyncio.Semaphore(concurrency)
+        self._throttles: defaultdict[str, Throttle] = defaultdict(lambda: Throttle(concurrency))
         self._retries = retries
+        self._seconds = seconds
 
-    async def complete(self, send: Send, *, blocking: bool = False) -> Reply:
-        """The first good reply, or the last bad one.
+    @property
+    def window(self) -> int:
+        """The calls in flight that the providers take at present."""
+        windows = (throttle.window for throttle in self._throttles.values())
+        return int(min(windows, default=self._concurrency))
+
+    async def complete(
+        self,
+        send: Send,
+        provider: str = "",
+        *,
+        blocking: bool = False,
+        holding: Callable[[], AbstractAsyncContextManager[None]] = nullcontext,
+    ) -> Reply:
+        """The first good reply, or the last bad one. Each try is made within `holding()`.
 
         A `blocking` call has stopped its worker's event loop. It does not queue for a slot, since
         every other run on that loop, and any slot that those hold, would wait with it.
         """
+        throttle = self._throttles[provider]
+        failures, answered = 0, throttle.answered
 
         async def once() -> Reply:
-            async with nullcontext() if blocking and self._slots.locked() else self._slots:
+            nonlocal failures, answered
+            async with (
+                throttle.place(at_once=blocking),
+                nullcontext() if blocking and self._slots.locked() else self._slots,
+                holding(),
+            ):
                 try:
-                    return await asyncio.wait_for(send(), TIMEOUT_SECONDS)
+                    async with asyncio.timeout(self._seconds):
+                        reply = await send()
                 except TimeoutError:
-                    return no_reply(TimeoutError(f"no reply in {TIMEOUT_SECONDS} s"))
+                    reply = no_reply(TimeoutError(f"no reply in {self._seconds:g} s"))
+                throttle.note(reply)
+            # While other calls get through, a 429 only means that it was not this one's turn.
+            failures += not (reply.status == 429 and throttle.answered > answered)
+            answered = throttle.answered
+            return reply
+
+        def gives_up(state: tenacity.RetryCallState) -> bool:
+            turns = _TURNS_PER_RETRY * self._retries
+            return failures > self._retries or state.attempt_number > turns
 
         retrying = tenacity.AsyncRetrying(
             retry=tenacity.retry_if_result(lambda reply: reply.worth_retrying),
-            stop=tenacity.stop_after_attempt(self._retries + 1),
+            stop=gives_up,
             wait=_wait,
             retry_error_callback=_last_reply,
         )
@@ -46,7 +82,5 @@ def _last_reply(state: tenacity.RetryCallState) -> Reply:
 
 
 def _wait(state: tenacity.RetryCallState) -> float:
-    try:
-        return min(float(_last_reply(state).retry_after or ""), _LONGEST_WAIT)
-    except ValueError:
-        return _backoff(state)
+    asked = _last_reply(state).wait
+    return _backoff(state) if asked is None else asked

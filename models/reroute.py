@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -9,9 +10,11 @@ from typing import Any
 
 from misstep.data.errors import MisstepError
 from misstep.data.secrets import Secrets
-from misstep.models.replies import NO_REPLY, TIMEOUT_SECONDS, Reply
+from misstep.models.quiet import QUIET
+from misstep.models.replies import NO_REPLY, TIMEOUT_SECONDS, Reply, retry_after
 
 LOCAL = "local"
+_BROKEN_OFF = re.compile("error|malformed|unspecified|unexpected|missing|too_many|insufficient", re.I)
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,9 @@ async def open_route(model: str, otherwise: str = "`local`") -> AsyncIterator[Ro
 
 
 def _through_litellm(model: str, otherwise: str) -> Route:
-    # Importing litellm takes seconds, and it fetches lists from GitHub unless told not to.
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
-    os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+    for name, value in QUIET.items():
+        os.environ.setdefault(name, value)
+    # Importing it takes seconds.
     import litellm
 
     litellm.suppress_debug_info = True
@@ -54,16 +57,23 @@ def _through_litellm(model: str, otherwise: str) -> Route:
             f"litellm does not know the model {model!r}. "
             f"Name it as PROVIDER/MODEL, or use {otherwise}."
         ) from None
-    secrets = Secrets()
 
     async def complete(request: dict[str, Any]) -> Reply:
         ours = {"model": model, "max_retries": 0, "timeout": TIMEOUT_SECONDS, "drop_params": True}
         try:
             response = await litellm.acompletion(**{**request, **ours})
         except Exception as error:
-            status = getattr(error, "status_code", NO_REPLY)
+            status = getattr(error, "status_code", None) or NO_REPLY
             headers = getattr(error, "litellm_response_headers", None) or {}
-            return Reply(status, secrets.hide(str(error)), headers.get("retry-after"))
-        return Reply(200, json.dumps(response.model_dump(warnings=False), default=str))
+            # OpenAI's code for a spent quota is not in litellm's message.
+            said = f"{error} {getattr(error, 'body', None) or ''}".strip()
+            return Reply(status, Secrets().hide(said), retry_after(headers))
+        body = response.model_dump(warnings=False)
+        for choice in body["choices"]:
+            # litellm calls it a normal stop when the provider broke off.
+            own = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
+            if choice["finish_reason"] == "stop" and _BROKEN_OFF.search(own or ""):
+                choice["finish_reason"] = "error"
+        return Reply(200, json.dumps(body, default=str))
 
     return Route(model, complete)

@@ -15,10 +15,12 @@ from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
 from misstep.data.secrets import Secrets
 from misstep.models.replies import Reply, Send
+from misstep.replay.billing import tokens_in
 from misstep.replay.jobs import LiveCall
 from misstep.replay.run import Run
 
 _MODEL_IN_PATH = re.compile(r"/models/([^/:]+):")
+_MODEL_IN_BODY = re.compile(r'"model"\s*:\s*"([^"]*)"')
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Embedding(LiveCall):
     """Its `attempt` is made from the request alone, so every run finds the paid reply."""
 
     model: str
+    tokens: int
+    """A rough count, for a limit and for endpoints that report none."""
 
 
 class Embeddings:
@@ -48,10 +52,12 @@ class Embeddings:
         if run:
             run.check()
         name, ticket = f"embeddings {digest(f'{path} {body!r}')}", next(self._tickets)
-        model = found[1] if (found := _MODEL_IN_PATH.search(path)) else ""
+        text = body.decode(errors="replace")
+        found = _MODEL_IN_PATH.search(path) or _MODEL_IN_BODY.search(text)
+        call = Embedding(name, "", "", ticket, None, blocking, found[1] if found else "", tokens_in(text))
         self._outgoing[ticket] = send, headers
         try:
-            reply = await self._ask_parent(Embedding(name, "", "", ticket, None, blocking, model))
+            reply = await self._ask_parent(call)
         except asyncio.CancelledError:
             if run:
                 run.halt(Outcome.OUTAGE, "The program gave up on an embeddings call.")

@@ -1,18 +1,30 @@
 """What a tape holds in place of keys, image data, fresh ids and the place of the task's files."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from misstep.data import inline
 from misstep.data.media import MediaFolder
 from misstep.data.records import Task
-from misstep.data.secrets import Secrets
+from misstep.data.secrets import Secrets, learn, learn_dotenv_files
 from misstep.data.tape import Tape
+from misstep.replay.hooks import hook
 from misstep.replay.volatile import Volatile
 
 T = TypeVar("T")
 
 # A prompt or a tool call may name a task's file, and the run folder may move.
 _FOLDER_MARK = "[media]/"
+
+
+def watch_dotenv(program: str) -> None:
+    """A program may read a file of keys without putting them in the environment."""
+
+    def read(wrapped: Any, _file: Any, args: Any, kwargs: Any) -> Any:
+        learn(variables := wrapped(*args, **kwargs))
+        return variables
+
+    learn_dotenv_files(program)
+    hook("dotenv.main", "DotEnv.dict", read)
 
 
 class Masks:

@@ -62,7 +62,7 @@ def test_a_judge_that_wavers_or_fails_makes_no_label(bench, court, replies, why)
     seed, turns = bench.seed(SOLVE), itertools.cycle(replies)
     court.rule = lambda _: next(turns)
     fork = bench.fork(seed, 0, "7 times 13 is 81.")
-    assert fork.outcome == "ungraded"
+    assert fork.outcome == ("ungraded" if replies[0].ok else "outage")
     assert why in fork.detail
 
 

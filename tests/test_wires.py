@@ -22,7 +22,8 @@ from misstep.injector.writers.by_rule import RuleWriter
 from misstep.models.local.request import ChatRequest
 from misstep.models.replies import Reply
 from misstep.models.reroute import Route
-from misstep.models.spend import Spend
+from misstep.models.prices import Prices
+from misstep.data.charges import Charge
 from misstep.replay import anthropic_messages, gemini
 from misstep.replay.broker import Broker
 from misstep.replay.jobs import LiveCall, Swap
@@ -101,7 +102,7 @@ def test_cached_and_thinking_tokens_are_counted(bench, program):
     tape = bench.tape(bench.seed(program))
     first = reply(bench.model.requests[0])["usage"]
     assert tuple(dict(tape.steps[0].usage).values()) == tuple(first.values())[:2]
-    assert Spend().plus(tape.steps[0].model, 1, 1000, 1000).dollars > 0
+    assert Prices().dollars(Charge(tape.steps[0].model, 1000, 1000)) > 0
 
 
 def test_a_step_that_a_signature_covers_is_not_eligible(bench):

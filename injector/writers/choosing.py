@@ -121,5 +121,6 @@ async def open_writer(lab: Lab, choice: WriterChoice) -> AsyncIterator[Writer]:
     elif name == OWN_MODEL or (rerouted and name == rerouted.model):
         yield ModelWriter(lab, None)
     else:
+        lab.broker.budget.require_price(name)
         async with open_route(name, otherwise="`model`, `rules` or FILE.py:FUNCTION") as designer:
             yield ModelWriter(lab, designer)

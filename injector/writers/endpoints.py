@@ -87,6 +87,7 @@ class Endpoint:
                 self.codec.NAME,
                 self.route,
                 self.blocking,
+                whole,
             )
         except Closed:
             raise Dropped(Outcome.OUTAGE, "The worker process died.") from None
