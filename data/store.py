@@ -152,11 +152,6 @@ class Store:
             key,
         )
 
-    def save_reply(self, attempt_id: str, key: str, model: str, usage: Usage, reply: str) -> None:
-        self.save_call(
-            attempt_id, key, Charge(model, usage.input_tokens, usage.output_tokens), reply
-        )
-
     def save_call(self, attempt_id: str, key: str, charge: Charge, reply: str | None) -> None:
         """With no reply, a call that was billed and gave nothing usable."""
         with self._db:
@@ -184,12 +179,6 @@ class Store:
     def tokens(self, attempt_id: str) -> int:
         query = "select total(input_tokens + output_tokens) from calls where attempt = ?"
         return int(self._db.execute(query, [attempt_id]).fetchone()[0])
-
-    def usage(self) -> list[tuple[str, int, int, int]]:
-        """Model, calls, input tokens and output tokens, for each model."""
-        return self._db.execute(
-            "select model, count(*), sum(input_tokens), sum(output_tokens) from calls group by 1"
-        ).fetchall()
 
     def seeds(self) -> Iterator[Seed]:
         return map(Seed.model_validate, map(json.loads, self.rows(Outcome.SEED)))

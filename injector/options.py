@@ -149,19 +149,18 @@ def choose(
 
 def adopt(store: Store, settings: Settings, tasks: list[Task]) -> None:
     """Store the settings and tasks, unless that would mix unlike runs in one dataset."""
-    stored, attempts = store.settings(), store.attempts()
-    has_seeds = any(attempt.outcome == Outcome.SEED for attempt in attempts)
-    known, tried = store.tasks(), {attempt.task_id for attempt in attempts}
-    edited = [t.id for t in tasks if t.id in tried and known[t.id] != t]
+    stored, known = store.settings(), store.tasks()
+    edited = [task.id for task in tasks if known.get(task.id, task) != task]
+    tried = {attempt.task_id for attempt in store.each_attempt()} if edited else set()
     changed = _change(stored, settings) if stored else None
-    changed = changed or next((f"task {task_id!r}" for task_id in edited), None)
+    changed = changed or next((f"task {name!r}" for name in edited if name in tried), None)
     if changed:
-        if has_seeds:
+        if any(store.each_attempt(Outcome.SEED)):
             raise MisstepError(
                 f"The {changed} is not the one that the seeds in {store.folder} were made with. "
                 "Go back to that one, or choose a new --out folder."
             )
-        for attempt in attempts:
+        for attempt in store.attempts():
             store.save_attempt(attempt.ended(Outcome.OUTDATED))
     store.save_tasks(tasks)
     store.save_settings(settings)

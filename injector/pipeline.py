@@ -32,7 +32,7 @@ _UNUSABLE = "Too many recordings in a row gave no seed. The same command goes on
 
 async def record_all(lab: Lab, tasks: list[Task], on_progress: OnProgress) -> Summary:
     recorder = Recorder(lab, tasks)
-    await keep_busy(lab.width, recorder.next_work, lambda: on_progress(counts(lab, None)))
+    await keep_busy(lab.room, recorder.next_work, lambda: on_progress(counts(lab, None)))
     usable = lab.ledger.having(Outcome.SEED, Outcome.UNCHECKED, forks=False)
     shortfall = _UNUSABLE if recorder.gave_up else None
     return summarise(lab, None, shortfall if usable else _NO_SEEDS, [])
@@ -63,7 +63,7 @@ class Pipeline:
 
     async def run(self, on_progress: OnProgress) -> Summary:
         lab = self._lab
-        await keep_busy(lab.width, self._next_work, lambda: on_progress(counts(lab, self._wanted)))
+        await keep_busy(lab.room, self._next_work, lambda: on_progress(counts(lab, self._wanted)))
         if self._missing > 0:
             require_permission(lab)
         notes = quota_notes(self._planner.quotas)

@@ -50,6 +50,7 @@ PRICE = rf"One (\w+) costs {NUMBER}"
 PRODUCT = rf"{NUMBER} times {NUMBER} is {NUMBER}"
 TOTAL = rf"(?:times \S+|total) is {NUMBER}"
 GIVING_UP = "I could not"
+DROPPED, BROKEN = "dropped", "broken"
 
 # Its own generator, so that a test which seeds `random` does not make ids or jitter repeat.
 chance = random.Random()
@@ -341,6 +342,15 @@ def reply(request):
 # Serving
 
 
+async def break_off(http, how):
+    response = web.StreamResponse(headers={"content-type": "application/json"})
+    if how == BROKEN:
+        await response.prepare(http)
+        await response.write(json.dumps(completion("The total is 1."))[:150].encode())
+    http.transport.close()
+    return response
+
+
 class Chat:
     def read(self, http, body):
         return body
@@ -361,7 +371,8 @@ class SimulatedModel:
 
     Each request waits `delay` seconds and up to `jitter` more. Then `fault(request)`, if set, may
     answer in the model's place with `(status, body)` or `(status, body, headers)`, or return None.
-    A completion that it gives is streamed if the request asked for that.
+    A completion that it gives is streamed if the request asked for that. With the status DROPPED
+    the connection closes with no reply, and with BROKEN in the middle of one.
     """
 
     def __init__(self, jitter=0.0, delay=0.0, fault=None):
@@ -416,6 +427,8 @@ class SimulatedModel:
     async def _embed(self, http):
         self.received.append((http.path, body := await http.json()))
         status, answer, *extra = (self.fault and self.fault(body)) or (200, embeddings(body))
+        if status in (DROPPED, BROKEN):
+            return await break_off(http, status)
         return web.json_response(answer, status=status, headers=extra[0] if extra else {})
 
     async def _serve(self, provider, http):
@@ -435,6 +448,8 @@ class SimulatedModel:
             self._in_flight -= 1
 
         status, body, *extra = (self.fault and self.fault(request)) or (200, reply(request))
+        if status in (DROPPED, BROKEN):
+            return await break_off(http, status)
         headers = extra[0] if extra else {}
         body = provider.write(http, raw, body) if "choices" in body else body
         if isinstance(body, dict):
