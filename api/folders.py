@@ -9,7 +9,7 @@ from misstep import taxonomy
 from misstep.attribution.cases import read_cases
 from misstep.attribution.findings import Audit
 from misstep.data import whowhen
-from misstep.data.attempts import Attempt, Outcome
+from misstep.data.attempts import Attempt
 from misstep.data.errors import MisstepError
 from misstep.data.records import Task
 from misstep.data.rows import Seed, Trace
@@ -68,7 +68,7 @@ def export(folder: PathLike, *, to: PathLike, format: str = "whowhen") -> int:
     if format != "whowhen":
         raise MisstepError(f"There is no export format {format!r}. The formats are: whowhen.")
     run = load(folder)
-    if not any(attempt.outcome == Outcome.KEPT for attempt in run.attempts()):
+    if not any(run.traces()):
         raise MisstepError(f"{folder} has no traces yet. Make some with `misstep generate`.")
     return whowhen.write(run.traces(), Path(to), run.path)
 

@@ -16,7 +16,7 @@ from misstep.data import inline, media
 from misstep.data.attempts import Attempt, Outcome
 from misstep.data.charges import Charge
 from misstep.data.errors import MisstepError
-from misstep.data.records import Task, Usage
+from misstep.data.records import Task
 from misstep.data.rows import Row, Seed, Trace
 from misstep.data.settings import Settings
 from misstep.data.tape import Tape

@@ -19,8 +19,8 @@ from misstep.grading.columns import private_fields
 from misstep.injector.judging import Judge
 from misstep.injector.ledger import Ledger
 from misstep.injector.options import Choices, Options
-from misstep.models.live import LiveCalls
 from misstep.models.budget import Budget
+from misstep.models.live import LiveCalls
 from misstep.models.prices import Prices
 from misstep.models.quiet import QUIET
 from misstep.models.replies import TIMEOUT_SECONDS, Reply

@@ -14,7 +14,9 @@ from misstep.models.quiet import QUIET
 from misstep.models.replies import NO_REPLY, TIMEOUT_SECONDS, Reply, retry_after
 
 LOCAL = "local"
-_BROKEN_OFF = re.compile("error|malformed|unspecified|unexpected|missing|too_many|insufficient", re.I)
+_BROKEN_OFF = re.compile(
+    "error|malformed|unspecified|unexpected|missing|too_many|insufficient", re.I
+)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,9 @@ _OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens", "m
 
 def order_for(request: Body, model: str | None) -> Order:
     settings = {**request, **(request.get("generationConfig") or {})}
-    most = next((n for n in map(settings.get, _OUTPUT_LIMITS) if isinstance(n, int) and n > 0), None)
+    most = next(
+        (n for n in map(settings.get, _OUTPUT_LIMITS) if isinstance(n, int) and n > 0), None
+    )
     return Order(model or str(request.get("model") or ""), tokens_in(request), most)
 
 

@@ -54,7 +54,9 @@ class Embeddings:
         name, ticket = f"embeddings {digest(f'{path} {body!r}')}", next(self._tickets)
         text = body.decode(errors="replace")
         found = _MODEL_IN_PATH.search(path) or _MODEL_IN_BODY.search(text)
-        call = Embedding(name, "", "", ticket, None, blocking, found[1] if found else "", tokens_in(text))
+        call = Embedding(
+            name, "", "", ticket, None, blocking, found[1] if found else "", tokens_in(text)
+        )
         self._outgoing[ticket] = send, headers
         try:
             reply = await self._ask_parent(call)

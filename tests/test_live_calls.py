@@ -100,7 +100,9 @@ def test_concurrency_falls_to_the_providers_limit_and_rises_when_that_does():
     assert max(levels) == 64
 
 
-@pytest.mark.parametrize("program", ["responses_by_hand", "claude", "gemini", "looks_up_by_meaning"])
+@pytest.mark.parametrize(
+    "program", ["responses_by_hand", "claude", "gemini", "looks_up_by_meaning"]
+)
 def test_a_broken_connection_is_retried_in_every_format(bench, program):
     faults = itertools.cycle([(DROPPED, {}), None, (BROKEN, {}), None])
     bench.model.fault = lambda request: next(faults)

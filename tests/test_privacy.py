@@ -71,7 +71,13 @@ def test_a_whole_run_leaks_no_secret_and_calls_only_its_models(model, tmp_path):
 
 @pytest.mark.parametrize(
     "spell",
-    [quote, quote_plus, repr, json.dumps, lambda key: base64.b64encode(f"me:{key}".encode()).decode()],
+    [
+        quote,
+        quote_plus,
+        repr,
+        json.dumps,
+        lambda key: base64.b64encode(f"me:{key}".encode()).decode(),
+    ],
 )
 def test_a_secret_comes_back_as_it_was_spelled(monkeypatch, spell):
     monkeypatch.setenv("SHOP_PASSWORD", key := 'w/x+y "z" ä\\1')

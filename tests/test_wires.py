@@ -14,16 +14,16 @@ from situations import situation, spec
 
 from misstep import MisstepError, taxonomy
 from misstep.data import blobs
+from misstep.data.charges import Charge
 from misstep.data.records import Message, Prompt
 from misstep.injector import by_hand, validity
 from misstep.injector.candidates import Candidates, site_at
 from misstep.injector.writers.by_model import ModelWriter
 from misstep.injector.writers.by_rule import RuleWriter
 from misstep.models.local.request import ChatRequest
+from misstep.models.prices import Prices
 from misstep.models.replies import Reply
 from misstep.models.reroute import Route
-from misstep.models.prices import Prices
-from misstep.data.charges import Charge
 from misstep.replay import anthropic_messages, gemini
 from misstep.replay.broker import Broker
 from misstep.replay.jobs import LiveCall, Swap
