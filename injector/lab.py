@@ -26,6 +26,7 @@ from misstep.models.quiet import QUIET
 from misstep.models.replies import TIMEOUT_SECONDS, Reply
 from misstep.models.reroute import open_route
 from misstep.replay.broker import Broker
+from misstep.replay.child import Nursery
 from misstep.replay.functions import locate
 from misstep.replay.jobs import RUN_SECONDS, Job, LiveCall, Loan, Result, Setup
 from misstep.replay.loans import AskWorker
@@ -195,12 +196,15 @@ async def open_lab(
 
     async with AsyncExitStack() as stack:
         most_shared = options.get("workers") or max(1, min(4, (os.cpu_count() or 2) - 1))
+        nursery = Nursery(setup, environment)
         workers = Workers(
-            lambda: Process(setup, environment, serve),
+            lambda _: Process(setup, nursery.start(), serve),
             most_shared,
             settings.isolation,
+            eager=bool(options.get("workers")),
         )
         stack.push_async_callback(workers.close)
+        stack.push_async_callback(nursery.close)
         workers.warm_up(shared=live)
         route = None
         if live and settings.model:

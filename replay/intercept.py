@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from collections.abc import Coroutine
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,7 @@ import wrapt
 
 from misstep.data.errors import MisstepError
 from misstep.models.passthrough import Passthrough
-from misstep.models.replies import Reply, no_reply
+from misstep.models.replies import Reply, no_reply, retry_after
 from misstep.replay import openai_responses, scope, strays, traffic, wires
 from misstep.replay.codec import Body, Codec, Unrecordable
 from misstep.replay.embeddings import Embeddings
@@ -34,12 +35,25 @@ _STORED: WeakKeyDictionary[Run, StoredResponses] = WeakKeyDictionary()
 _Answering = Coroutine[Any, Any, tuple[str, str]]
 
 
-def install(passthrough: Passthrough, embeddings: Embeddings) -> None:
-    engine = asyncio.get_running_loop()
+@dataclass(frozen=True)
+class _Engine:
+    loop: asyncio.AbstractEventLoop
+    passthrough: Passthrough
+    embeddings: Embeddings
 
+
+_engines: dict[int, _Engine] = {}
+"""By process id: a process that the program forks has none."""
+
+
+def connect(passthrough: Passthrough, embeddings: Embeddings) -> None:
+    _engines[os.getpid()] = _Engine(asyncio.get_running_loop(), passthrough, embeddings)
+
+
+def install() -> None:
     def patch_httpx(httpx: ModuleType) -> None:
         def transport_for_url(wrapped: Any, _client: Any, args: Any, kwargs: Any) -> Any:
-            return _Transport(httpx, wrapped(*args, **kwargs), engine, passthrough, embeddings)
+            return _Transport(httpx, wrapped(*args, **kwargs), _engines.get(os.getpid()))
 
         # Wrapping the choice of transport covers custom and mounted transports too.
         for client in (httpx.Client, httpx.AsyncClient):
@@ -56,14 +70,12 @@ def install(passthrough: Passthrough, embeddings: Embeddings) -> None:
 class _Transport:
     _httpx: ModuleType
     _inner: Any
-    _engine: asyncio.AbstractEventLoop
-    _passthrough: Passthrough
-    _embeddings: Embeddings
+    _engine: _Engine | None
 
     def handle_request(self, request: Any) -> Any:
         try:
-            if answering := self._take(request, Waiter.sync()):
-                return self._response(*wait(answering, self._engine))
+            if (answering := self._take(request, Waiter.sync())) and self._engine:
+                return self._response(*wait(answering, self._engine.loop))
             with traffic.watching() as seen:
                 return seen(self._inner.handle_request(request))
         except (MisstepError, Halted) as stop:
@@ -71,8 +83,8 @@ class _Transport:
 
     async def handle_async_request(self, request: Any) -> Any:
         try:
-            if answering := self._take(request, Waiter.task()):
-                return self._response(*await await_on(answering, self._engine))
+            if (answering := self._take(request, Waiter.task())) and self._engine:
+                return self._response(*await await_on(answering, self._engine.loop))
             with traffic.watching() as seen:
                 return seen(await self._inner.handle_async_request(request))
         except (MisstepError, Halted) as stop:
@@ -86,23 +98,16 @@ class _Transport:
         # A key in the query must be hidden like one in a header.
         keys = {"x-goog-api-key": url.params.get("key", ""), **headers}
 
-        async def send(content: bytes) -> Reply:
-            address = str(url)
-            if api.codec:
-                address, outgoing = api.codec.outgoing(address, json.loads(content))
-                content = json.dumps(outgoing).encode()
-            with scope.using(scope.Scope(free=True)):
-                return await self._send(address, headers, content, waiter)
-
         if api is wires.EMBEDDINGS:
-            if strays.in_forked_process() or not body:
+            if not (self._engine and body):
                 return None
-            return self._embeddings.answer(
-                here.run, url.path, body, keys, partial(send, body), blocking=waiter.blocking
+            post = partial(self._send, str(url), headers, body, waiter)
+            return self._engine.embeddings.answer(
+                here.run, url.path, body, keys, post, blocking=waiter.blocking
             )
         if not (codec := api.codec):
             raise strays.refuse_api(api.name)
-        if not (run := here.run) or strays.in_forked_process():
+        if not (run := here.run) or not self._engine:
             raise strays.refuse_stray_call()
         stored = (
             _STORED.setdefault(run, StoredResponses())
@@ -110,12 +115,15 @@ class _Transport:
             else None
         )
         asked = _read(codec, str(url), body, stored)
-        call = ModelCall(
-            here, waiter, codec, keys, json.dumps(codec.unstreamed(asked)).encode(), send
-        )
+
+        async def send(request: Body) -> Reply:
+            address, outgoing = codec.outgoing(str(url), request)
+            return await self._send(address, headers, json.dumps(outgoing).encode(), waiter)
+
+        call = ModelCall(here, waiter, codec, keys, codec.unstreamed(asked), send)
 
         async def answer() -> tuple[str, str]:
-            reply = json.loads((await run.answer(call))[1])
+            reply = await run.answer(call)
             if stored:
                 stored.keep(asked, reply)
             return codec.deliver(asked, reply)
@@ -123,10 +131,14 @@ class _Transport:
         return answer()
 
     async def _send(self, url: str, headers: dict[str, str], body: bytes, by: Waiter) -> Reply:
+        with scope.using(scope.Scope(free=True)):
+            return await self._post(url, headers, body, by)
+
+    async def _post(self, url: str, headers: dict[str, str], body: bytes, by: Waiter) -> Reply:
         stock = type(self._inner) in (self._httpx.HTTPTransport, self._httpx.AsyncHTTPTransport)
         pool = self._inner._pool if stock else None
-        if pool and type(pool).__name__ in _STOCK_POOLS and not pool._uds:
-            return await self._passthrough.post(url, headers, body, pool._ssl_context)
+        if self._engine and pool and type(pool).__name__ in _STOCK_POOLS and not pool._uds:
+            return await self._engine.passthrough.post(url, headers, body, pool._ssl_context)
 
         # Only the program's own transport knows its proxy, socket or signing.
         outgoing = self._httpx.Request("POST", url, headers=headers, content=body)
@@ -147,7 +159,7 @@ class _Transport:
             response = await sending
         except Exception as error:
             return no_reply(error)
-        return Reply(response.status_code, response.text, response.headers.get("retry-after"))
+        return Reply(response.status_code, response.text, retry_after(response.headers))
 
     def _response(self, content_type: str, body: str, status: int = 200) -> Any:
         headers = {"content-type": content_type, "x-should-retry": "false"}

@@ -25,7 +25,7 @@ class Setup:
     grader: Function | str
     import_path: list[str]
     rerouted: bool
-    """The parent answers live calls with another model."""
+    """The parent needs each live call's body, to reroute it or to hold it against a limit."""
     keyless: bool
     """No call goes out with the program's own key, so it need not have one."""
 
@@ -137,7 +137,7 @@ class LiveCall:
     ticket: int
     """With this the parent has the worker send the call, so that headers never leave the worker."""
     request: str | None
-    """The body, where the parent answers with another model."""
+    """The body, where the parent needs it."""
     blocking: bool
 
 

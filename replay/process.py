@@ -1,15 +1,8 @@
 """The parent's handle on one worker process."""
 
 import asyncio
-import os
-import signal
-import socket
-import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
 from misstep.data.attempts import Outcome
 from misstep.data.errors import MisstepError
@@ -17,6 +10,7 @@ from misstep.data.secrets import Secrets
 from misstep.data.tape import Tape
 from misstep.models.replies import Reply
 from misstep.replay.channel import Channel, Closed
+from misstep.replay.child import Child
 from misstep.replay.jobs import Halt, Job, LiveCall, Loan, Result, Setup
 from misstep.replay.loans import AskWorker
 
@@ -26,7 +20,7 @@ _LOAD_SECONDS = 600
 
 
 class Process:
-    def __init__(self, setup: Setup, environment: dict[str, str], serve: Serve) -> None:
+    def __init__(self, setup: Setup, child: Child, serve: Serve) -> None:
         self.jobs = 0
         self.spoiled = False
         self.warm = False
@@ -35,19 +29,7 @@ class Process:
         self._serve = serve
         self._fault: Exception | None = None
         self._channel = Channel(self._answer)
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
-        ours, theirs = socket.socketpair()
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "misstep.replay.worker", str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=self._errors,
-                start_new_session=True,
-            )
-        self._socket = ours
+        self._child = child
         self.loaded = asyncio.create_task(self._load(setup))
 
     async def run(self, job: Job) -> Result:
@@ -65,18 +47,18 @@ class Process:
             raise self._fault
         self.spoiled |= result.stuck or result.lost
         self.warm = True
+        if result.lost:
+            # Its other runs would only wait out their time.
+            await self._child.end()
         return result
 
     async def close(self) -> None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
+        await self._child.end()
         await asyncio.gather(self.loaded, return_exceptions=True)
         await self._channel.listening
-        self._errors.close()
 
     async def _load(self, setup: Setup) -> None:
-        await self._channel.connect(self._socket)
+        await self._channel.connect(self._child.socket)
         try:
             await asyncio.wait_for(self._channel.call(setup), _LOAD_SECONDS)
         except Closed:
@@ -96,6 +78,4 @@ class Process:
             return Reply(400, "Misstep is stopping.")
 
     def _last_words(self) -> str:
-        size = os.fstat(self._errors.fileno()).st_size
-        tail = os.pread(self._errors.fileno(), 4000, max(0, size - 4000))
-        return Secrets().hide(tail.decode(errors="replace"))[-600:].strip()
+        return Secrets().hide(self._child.last_words())[-600:].strip()

@@ -45,9 +45,9 @@ class ModelCall:
     waiter: Waiter
     codec: Codec
     headers: dict[str, str]
-    body: bytes
-    send: Callable[[bytes], Awaitable[Reply]]
-    """Posts a body to where the program sent this call."""
+    request: Body
+    send: Callable[[Body], Awaitable[Reply]]
+    """Posts a request to where the program sent this call."""
 
 
 class Parent(Protocol):
@@ -135,15 +135,13 @@ class Run:
         waits = tuple(sorted(self.waits))
         return tape.model_copy(update={"answer": answer, "clock": clock, "waits": waits})
 
-    async def answer(self, call: ModelCall) -> tuple[str, str]:
-        """The content type and body of the reply. Raises Halted if the program gets none."""
+    async def answer(self, call: ModelCall) -> Body:
+        """Raises Halted if the program gets no reply."""
         self.check()
         self.calls_held += 1
         try:
             self.secrets.add_headers(call.headers)
-            request = self.masks.hide(json.loads(call.body))
-            reply = await self._step(call, request)
-            return call.codec.deliver(request, self.masks.restore(reply))
+            return self.masks.restore(await self._step(call, self.masks.hide(call.request)))
         except asyncio.CancelledError:
             self.halt(Outcome.OUTAGE, "The program gave up on a model call before its reply came.")
             raise
@@ -286,12 +284,10 @@ class Run:
     async def _live(self, call: ModelCall, key: str) -> Body:
         self.check()
         if self.job.tape and self.volatile.is_translating:
-            request = self.as_seed(self.masks.hide(json.loads(call.body)))
-            call = replace(call, body=json.dumps(self.masks.for_model(request)).encode())
-        if self.job.reroll:
-            request = json.loads(call.body)
-            if (varying := call.codec.varying(request)) != request:
-                call, self.rerolled = replace(call, body=json.dumps(varying).encode()), True
+            request = self.as_seed(self.masks.hide(call.request))
+            call = replace(call, request=self.masks.for_model(request))
+        if self.job.reroll and (varying := call.codec.varying(call.request)) != call.request:
+            call, self.rerolled = replace(call, request=varying), True
         self._asked[call.scope.branch, key] += 1
         occurrence = self._asked[call.scope.branch, key]
         name = f"{self.job.purpose} {call.scope.branch} {key} {occurrence}"

@@ -34,7 +34,6 @@ _LEAD_IN = 12
 _TIMESTAMP = "a timestamp"
 
 _minted_on_import: deque[str] = deque(maxlen=1000)
-_STARTED = time.time()
 _early: dict[str, clock.Period] = {}
 """The import and the first run, in which a program builds the prompts that it then keeps."""
 
@@ -55,8 +54,8 @@ def watch_uuids() -> None:
     wrapt.wrap_function_wrapper(uuid, "uuid4", uuid4)
 
 
-def imports_ended() -> None:
-    _early["import"] = _STARTED, time.time()
+def imports_ended(began: float) -> None:
+    _early["import"] = began, time.time()
 
 
 class Volatile:

@@ -10,6 +10,7 @@ import signal
 import socket
 import sys
 import threading
+import time
 import traceback
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -51,7 +52,7 @@ class Engine:
     async def serve(self, sock: socket.socket) -> None:
         try:
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-            intercept.install(Passthrough(), self._embeddings)
+            intercept.connect(Passthrough(), self._embeddings)
             await self._channel.connect(sock)
             await self._channel.listening
         finally:
@@ -74,7 +75,7 @@ class Engine:
     async def ask_live(self, run: Run, call: ModelCall, key: str) -> Reply:
         ticket = next(self._tickets)
         self._outgoing[ticket] = (run, call)
-        request = run.secrets.hide_in_json(call.body.decode()) if self._rerouted else None
+        request = run.secrets.hide_in_json(json.dumps(call.request)) if self._rerouted else None
         live = LiveCall(
             run.job.attempt, key, call.codec.NAME, ticket, request, call.waiter.blocking
         )
@@ -98,17 +99,12 @@ class Engine:
         run, call = self._outgoing.get(ticket, (None, None))
         if not run or not call or (run.halted.done() and not body):
             return Reply(400, "The run is over.")
-        request = call.codec.unstreamed(
-            json.loads(run.secrets.restore_in_json(body) if body else call.body)
-        )
-        reply = await call.send(json.dumps(request).encode())
+        request = json.loads(run.secrets.restore_in_json(body)) if body else call.request
+        reply = await call.send(call.codec.unstreamed(request))
         return Reply(reply.status, run.secrets.hide_in_json(reply.body), reply.retry_after)
 
 
 def _load(setup: Setup, loop: asyncio.AbstractEventLoop) -> _Loaded:
-    sys.path[:] = setup.import_path
-    if setup.keyless:
-        lend_key()
     loading = "program"
     try:
         program = Program(setup.program.load(RUNNERS), loop)
@@ -129,24 +125,35 @@ def _load(setup: Setup, loop: asyncio.AbstractEventLoop) -> _Loaded:
         raise MisstepError(f"The {loading} could not be loaded:\n{detail}") from None
 
 
-def main() -> None:
+def prepare(import_path: list[str], keyless: bool) -> None:
+    """All that must come before the program's first import."""
     gc.set_threshold(_COLLECT_EVERY_LOADING)
-    engine = Engine()
-    sock = socket.socket(fileno=int(sys.argv.pop()))
+    intercept.install()
+    lanes.install()
+    outside.install()
+    volatile.watch_uuids()
+    install_adapters()
+    # Another machine has packages of its own.
+    sys.path[:] = dict.fromkeys([*import_path, *sys.path])
+    if keyless:
+        lend_key()
+
+
+def work(channel: int, *, prepared: bool = False) -> None:
+    began, engine = time.time(), Engine()
+    sock = socket.socket(fileno=channel)
     sock.set_inheritable(False)
     threading.Thread(target=asyncio.run, args=[engine.serve(sock)], daemon=True).start()
 
     setup, loaded = engine.to_load.get()
-    lanes.install()
-    outside.install()
-    volatile.watch_uuids()
     loop = asyncio.new_event_loop()
     loop.set_default_executor(ThreadPoolExecutor(_THREADS))
     asyncio.set_event_loop(loop)
     try:
-        install_adapters()
+        if not prepared:
+            prepare(setup.import_path, setup.keyless)
         program_and_grade = _load(setup, loop)
-        volatile.imports_ended()
+        volatile.imports_ended(began)
         loaded.set_result(program_and_grade)
     except MisstepError as error:
         loaded.set_exception(error)
@@ -162,4 +169,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    work(int(sys.argv.pop()))

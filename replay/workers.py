@@ -20,8 +20,17 @@ class Workers:
     """Shared processes hold many runs at once. Lone ones hold one, so no run sees another."""
 
     def __init__(
-        self, spawn: Callable[[], Process], most_shared: int, isolation: Isolation
+        self,
+        spawn: Callable[[bool], Process],
+        most_shared: int,
+        isolation: Isolation,
+        *,
+        eager: bool = False,
     ) -> None:
+        """`spawn` is told whether the process is a lone one. If `eager`, no run shares a process
+        while another may be started.
+        """
+        self._crowd = 1 if eager else _RUNS_BEFORE_ANOTHER_PROCESS
         self.isolation = isolation
         self._spawn = spawn
         self._most_shared = most_shared
@@ -34,9 +43,9 @@ class Workers:
 
     def warm_up(self, *, shared: bool) -> None:
         """Importing a framework takes seconds, so start before the first job needs it."""
-        self._lone.append(self._spawn())
+        self._lone.append(self._spawn(True))
         if shared and self.isolation == Isolation.SIDE_BY_SIDE:
-            self._shared.append(self._spawn())
+            self._shared.append(self._spawn(False))
 
     async def run(self, job: Job, *, alone: bool = False) -> Result:
         async with self._entrance:
@@ -52,8 +61,8 @@ class Workers:
                     left_state = _may_have_left_state(job, result)
                     process.spoiled |= left_state
                     process.had_halt |= bool(result.halt)
-                # Any run may have killed a shared process, or left it broken by being cut short.
-                # Alone, on its paid replies, this one shows.
+                # Any run may have killed or frozen a shared process, or left it broken by being cut
+                # short. Alone, on its paid replies, this one shows.
                 if not (result.lost or (left_state and had_halt)):
                     break
             return result
@@ -73,7 +82,7 @@ class Workers:
         async with self._lone_queue:
             while not (process := next((p for p in self._lone if not p.jobs), None)):
                 if len(self._lone) < _MOST_LONE_PROCESSES and all(map(_is_slow, self._lone)):
-                    self._lone.append(self._spawn())
+                    self._lone.append(self._spawn(True))
                 else:
                     with suppress(TimeoutError):
                         await asyncio.wait_for(self._freed.wait(), _SLOW_JOB_SECONDS)
@@ -89,9 +98,9 @@ class Workers:
     @asynccontextmanager
     async def _least_busy(self) -> AsyncIterator[Process]:
         sound = [process for process in self._shared if not process.spoiled]
-        crowded = all(process.jobs >= _RUNS_BEFORE_ANOTHER_PROCESS for process in sound)
+        crowded = all(process.jobs >= self._crowd for process in sound)
         if crowded and len(sound) < self._most_shared:
-            sound.append(self._spawn())
+            sound.append(self._spawn(False))
             self._shared.append(sound[-1])
         process = min(sound, key=lambda process: process.jobs)
         async with self._using(process, self._shared):
