@@ -128,14 +128,21 @@ def _is_long(value: str) -> bool:
 
 def _spellings(value: str) -> dict[str, str]:
     raw = value.encode(errors="backslashreplace")
-    forms = {"": value, ":repr": repr(value)[1:-1]}
-    forms |= {":url": quote(raw, safe=""), ":path": quote(raw), ":form": quote_plus(raw)}
-    forms |= {f":json{n}": escaped for n, escaped in enumerate(_in_json(value))}
+    forms = {"": value, ":url": quote(raw, safe=""), ":path": quote(raw), ":form": quote_plus(raw)}
+    # Twice, as when a tool prints a structure that holds JSON.
+    for first, once in enumerate(_escapes(value)):
+        forms[f":escaped-{first}"] = once
+        forms |= {f":escaped-{first}{n}": twice for n, twice in enumerate(_escapes(once))}
     # As in Basic authentication, where the name before it shifts the letters in one of three ways.
     for shift in range(3):
         whole = raw[shift : len(raw) - (len(raw) - shift) % 3]
         forms[f":base64-{shift}"] = base64.b64encode(whole).decode()
     return {form: text for form, text in forms.items() if not form or len(text) >= 8}
+
+
+def _escapes(text: str) -> list[str]:
+    # Beside a double quote, Python escapes a single one.
+    return [*_in_json(text), repr(text)[1:-1], repr(f'"{text}')[2:-1]]
 
 
 def _in_json(text: str) -> list[str]:

@@ -189,7 +189,7 @@ def _change(old: Settings, new: Settings) -> str | None:
     for role in ("program", "grader", "environment"):
         was, now = getattr(old, role), getattr(new, role)
         if was and now and (edited := now.edited_imports(was)):
-            differs[f"module {edited[0]}, which the {role} imports,"] = True
+            differs[f"code of {edited[0]}, which the {role} uses,"] = True
     return next((what for what, changed in differs.items() if changed), None)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from misstep.data.charges import Charge
 from misstep.data.errors import MisstepError
+from misstep.data.limits import parse_within_limits
 from misstep.data.records import parse_or_keep
 from misstep.data.settings import Limits
 from misstep.data.store import Store
@@ -106,7 +107,7 @@ class Broker:
                 return replace(reply, worked_before=worked > 0)
             body: Any = None
             try:
-                done = CODECS[wire].read_reply(body := json.loads(reply.body))
+                done = CODECS[wire].read_reply(body := parse_within_limits(reply.body))
                 reply = Reply(200, json.dumps(convert(body))) if convert else reply
             except ValueError as error:
                 if isinstance(body, dict) and body.keys() & {"usage", "usageMetadata"}:

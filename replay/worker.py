@@ -29,6 +29,7 @@ from misstep.replay.execute import Grade, execute
 from misstep.replay.functions import RUNNERS, require_parameters
 from misstep.replay.jobs import Borrowed, Job, LiveCall, Loan, Setup
 from misstep.replay.keyless import lend_key
+from misstep.replay.masks import watch_dotenv
 from misstep.replay.program import Program
 from misstep.replay.run import ModelCall, Run
 
@@ -105,6 +106,7 @@ class Engine:
 
 
 def _load(setup: Setup, loop: asyncio.AbstractEventLoop) -> _Loaded:
+    watch_dotenv(setup.program.source.name)
     loading = "program"
     try:
         program = Program(setup.program.load(RUNNERS), loop)

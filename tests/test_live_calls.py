@@ -74,7 +74,7 @@ def test_a_call_that_hangs_is_tried_again():
 
 
 def test_concurrency_falls_to_the_providers_limit_and_rises_when_that_does():
-    calls, limit, in_flight, levels, refused = LiveCalls(64, 6), 5, 0, [], 0
+    calls, limit, in_flight, levels, refused = LiveCalls(32, 6), 5, 0, [], 0
 
     async def send():
         nonlocal in_flight, refused
@@ -97,7 +97,7 @@ def test_concurrency_falls_to_the_providers_limit_and_rises_when_that_does():
         assert levels.count(limit) > 50
         limit = 1000
         runner.run(batch())
-    assert max(levels) == 64
+    assert max(levels) == 32
 
 
 @pytest.mark.parametrize(
@@ -106,7 +106,7 @@ def test_concurrency_falls_to_the_providers_limit_and_rises_when_that_does():
 def test_a_broken_connection_is_retried_in_every_format(bench, program):
     faults = itertools.cycle([(DROPPED, {}), None, (BROKEN, {}), None])
     bench.model.fault = lambda request: next(faults)
-    assert bench.record(f"providers:{program}").outcome == "seed"
+    assert bench.record(f"providers:{program}", shop="broken").outcome == "seed"
 
 
 def test_a_task_that_met_an_outage_is_open_to_the_next_command(bench):
