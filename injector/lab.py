@@ -181,7 +181,7 @@ async def open_lab(
     import_path = [os.path.abspath(entry) for entry in [*sys.path, ""]]  # noqa: PTH100
     keyless = bool(settings.model) or not live
     limits = settings.limits if live else Limits()
-    budget = Budget(limits, Prices(settings.prices), store.charges())
+    budget = Budget(limits, Prices(settings.prices), store.charges() if live else ())
     for model in filter(None, [settings.model, settings.judge_model]):
         budget.require_price(model)
     needs_requests = bool(settings.model or limits.any or settings.prices)

@@ -46,7 +46,7 @@ class Budget:
             raise MisstepError(
                 f"No price is known for {model or 'the model'}, so --budget cannot be kept. Give "
                 f"dollars for a million tokens with --price {model and f'{model}='}INPUT,OUTPUT, "
-                "or use --max-tokens in its place."
+                "or lift the limit with --budget inf. --max-tokens needs no price."
             )
 
     def add(self, charge: Charge) -> None:
@@ -94,7 +94,7 @@ class Budget:
         ):
             if used > (limit or math.inf):
                 return (
-                    f"Another call would pass {flag} {limit}, after {self.spend}. All that was "
-                    f"paid for is kept, and the same command with a larger {flag} goes on."
+                    f"Another call would pass {flag} {limit}, after {self.spend}. "
+                    f"To go on, run the same command with a larger {flag}."
                 )
         return None

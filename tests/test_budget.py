@@ -8,7 +8,6 @@ import random
 import pytest
 from shapes import PROGRAMS
 from simulated_model import completion, tasks
-from simulated_writer import part_in
 
 import misstep
 from misstep.data.charges import Charge
@@ -158,5 +157,7 @@ def test_a_run_stops_at_its_budget_and_a_larger_one_pays_for_nothing_twice(model
 
     done = generate(budget=float("inf"))
     assert (done.traces, done.shortfall, done.spend.calls) == (6, None, len(model.requests))
-    recorded = [str(r) for r in model.requests if "calculator" in str(r) and not part_in(r)]
-    assert len(recorded) == len(set(recorded)) > 1
+    with open_store(tmp_path) as store:
+        paid = store._db.execute("select attempt, key from calls").fetchall()
+        subjects = [attempt.subject for attempt in store.attempts()]
+    assert (len(paid), len(subjects)) == (len(set(paid)), len(set(subjects)))
