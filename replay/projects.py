@@ -48,12 +48,23 @@ class Project:
         place, _, variable = (graph if isinstance(graph, str) else graph.path).rpartition(":")
         return f"{self.file.parent / place if place.endswith('.py') else place}:{variable}"
 
+    def variables(self) -> dict[str, str]:
+        env = self._config.env
+        if isinstance(env, str):
+            return variables_in(self.file.parent / env)
+        return {name: str(value) for name, value in env.items()}
+
+    def import_path(self) -> list[str]:
+        folder = self.file.parent
+        local = [folder / entry for entry in self._config.dependencies if entry.startswith(".")]
+        return [str(root) for each in [folder, *local] for root in (each, each / "src")]
+
     def enter(self) -> None:
         """The shell's variables win over the project's, as with `load_dotenv()`."""
-        folder, env = self.file.parent, self._config.env
-        if isinstance(env, str):
-            dotenv.load_dotenv(folder / env, encoding="utf-8-sig")
-        else:
-            os.environ.update({k: str(v) for k, v in env.items() if k not in os.environ})
-        local = [folder / entry for entry in self._config.dependencies if entry.startswith(".")]
-        sys.path[:0] = [str(root) for each in [folder, *local] for root in (each, each / "src")]
+        os.environ.update(self.variables() | dict(os.environ))
+        sys.path[:0] = self.import_path()
+
+
+def variables_in(file: Path) -> dict[str, str]:
+    values = dotenv.main.DotEnv(file, encoding="utf-8-sig", override=False).dict()
+    return {name: value for name, value in values.items() if value is not None}

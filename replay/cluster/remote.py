@@ -1,0 +1,188 @@
+"""The parent's side of workers on a cluster: where they go, and what follows a node's loss."""
+
+import asyncio
+import socket
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import ray
+from ray.exceptions import RayError, RayTaskError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from misstep.data.attempts import Outcome
+from misstep.data.errors import MisstepError
+from misstep.data.media import MediaFolder
+from misstep.data.settings import Isolation
+from misstep.data.tape import Tape
+from misstep.replay.cluster.host import CHUNK, Host, tidy
+from misstep.replay.cluster.parcel import Parcel, moved
+from misstep.replay.jobs import Halt, Job, Result
+from misstep.replay.process import Process, Serve
+from misstep.replay.workers import Workers
+
+_LOST = Halt(Outcome.OUTAGE, "The Ray cluster lost the worker or its node.")
+# A lost node may have held every idle process, and each shows that only when it is given a job.
+_MOST_TRIES = 16
+_GOODBYE_SECONDS = 10
+
+
+class ClusterWorkers(Workers):
+    def __init__(self, parcel: Parcel, serve: Serve, count: int | None, isolation: Isolation) -> None:
+        self._parcel = parcel
+        self._serve = serve
+        self._children: list[RemoteChild] = []
+        self._used: set[str] = set()
+        most = count or int(sum(_cpus_by_node().values()))
+        super().__init__(self._start, most, isolation)
+
+    async def run(self, job: Job, *, alone: bool = False) -> Result:
+        """A loss says nothing of the job, which goes on elsewhere on its paid replies."""
+        for _ in range(_MOST_TRIES):
+            if (result := await super().run(job, alone=alone)).halt != _LOST:
+                break
+        return result
+
+    async def leave(self) -> None:
+        await self.close()
+        with suppress(RayError, ConnectionError, TimeoutError):
+            tasks = [_on(node, tidy).remote(self._parcel.layout) for node in self._used]
+            await asyncio.wait_for(asyncio.gather(*tasks, return_exceptions=True), _GOODBYE_SECONDS)
+
+    def _start(self, lone: bool) -> Process:
+        cpus = _cpus_by_node()
+        self._children = [child for child in self._children if not child.relaying.done()]
+        load = Counter(child.node for child in self._children if not child.lone)
+        # Lone processes show whether runs share a file, so they must share a disk.
+        beside = [child.node for child in self._children if lone and child.lone]
+        emptiest = min(sorted(cpus), key=lambda node: load[node] / cpus[node])
+        node = next((node for node in beside if node in cpus), emptiest)
+        self._used.add(node)
+        self._children.append(RemoteChild(self._parcel, node, lone))
+        return RemoteProcess(self._parcel, self._children[-1], self._serve)
+
+
+class RemoteChild:
+    def __init__(self, parcel: Parcel, node: str, lone: bool) -> None:
+        self.node = node
+        self.lone = lone
+        self.lost = False
+        self.refusal: MisstepError | None = None
+        self.socket, self._relayed = socket.socketpair()
+        self.host = _on(node, Host).remote()
+        self._last_words = ""
+        self.started = asyncio.create_task(self._start(parcel))
+        self.relaying = asyncio.create_task(self._relay())
+
+    def last_words(self) -> str:
+        return self._last_words
+
+    async def end(self) -> None:
+        self.started.cancel()
+        self.relaying.cancel()
+        await asyncio.gather(self.started, self.relaying, return_exceptions=True)
+        self._relayed.close()
+        with suppress(RayError, ConnectionError, TimeoutError):
+            await asyncio.wait_for(self.host.end.remote(), _GOODBYE_SECONDS)
+        with suppress(RayError, ConnectionError):
+            ray.kill(self.host)
+
+    def note(self, error: Exception) -> None:
+        """An error of our own code on the node would only repeat on another."""
+        cause = getattr(error, "cause", None)
+        if isinstance(cause, MisstepError):
+            self.refusal = cause
+        elif isinstance(error, RayTaskError) or getattr(error, "actor_init_failed", False):
+            self.refusal = MisstepError(
+                "A Ray node cannot start a worker. Is this version of Misstep installed there? "
+                f"{str(error).strip().splitlines()[-1]}"
+            )
+        self.lost = True
+
+    async def _start(self, parcel: Parcel) -> None:
+        await self.host.check.remote(parcel.versions)
+        await self.host.unpack.remote(parcel.layout, parcel.files)
+        await self.host.start.remote(parcel.variables)
+
+    async def _relay(self) -> None:
+        loop = asyncio.get_running_loop()
+        self._relayed.setblocking(False)
+
+        async def send() -> None:
+            # Each call is awaited, since an async actor keeps no order. `receive` reports a loss.
+            with suppress(RayError, ConnectionError):
+                while data := await loop.sock_recv(self._relayed, CHUNK):
+                    await self.host.send.remote(data)
+            ray.kill(self.host)
+
+        sending = None
+        try:
+            await self.started
+            sending = asyncio.create_task(send())
+            while isinstance(data := await self.host.receive.remote(), bytes):
+                await loop.sock_sendall(self._relayed, data)
+            self._last_words = data
+        except (RayError, ConnectionError) as error:
+            self.note(error)
+        finally:
+            if sending:
+                sending.cancel()
+                await asyncio.gather(sending, return_exceptions=True)
+            self._relayed.close()
+
+
+class RemoteProcess(Process):
+    def __init__(self, parcel: Parcel, child: RemoteChild, serve: Serve) -> None:
+        super().__init__(parcel.setup, child, serve)
+        self._layout = parcel.layout
+        self._remote = child
+        self._media_sent: set[str] = set()
+        self._sending_media = asyncio.Lock()
+        self.loaded = asyncio.create_task(self._loaded_or_lost(self.loaded))
+
+    async def run(self, job: Job) -> Result:
+        await asyncio.shield(self.loaded)
+        try:
+            await self._send_media(job)
+        except (RayError, ConnectionError) as error:
+            self._remote.note(error)
+        if not self._remote.lost:
+            environment = job.environment and moved(job.environment, self._layout)
+            result = await super().run(
+                replace(job, media=self._layout.media, environment=environment)
+            )
+            if not (result.lost and self._remote.lost):
+                return result
+        if self._remote.refusal:
+            raise self._remote.refusal
+        self.spoiled = True
+        return Result(Tape(), _LOST, lost=True)
+
+    async def _loaded_or_lost(self, loading: asyncio.Task[None]) -> None:
+        try:
+            await loading
+        except MisstepError:
+            if self._remote.refusal or not self._remote.lost:
+                raise self._remote.refusal or loading.exception() from None
+
+    async def _send_media(self, job: Job) -> None:
+        tape = job.tape or Tape()
+        if wanted := {*job.task.files, *tape.media} - tape.unsaved.keys() - self._media_sent:
+            async with self._sending_media:
+                for name in await self._remote.host.lacks.remote(sorted(wanted)):
+                    await self._remote.host.keep.remote(name, MediaFolder(job.media).read(name))
+            self._media_sent |= wanted
+
+
+def _cpus_by_node() -> dict[str, float]:
+    nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+    if not nodes:
+        raise MisstepError("The Ray cluster has no node with a CPU.")
+    return {node["NodeID"]: node["Resources"]["CPU"] for node in nodes}
+
+
+def _on(node: str, work: Any) -> Any:
+    # Workers mostly wait for the model. With CPUs reserved, a check could wait for one for ever.
+    placed = NodeAffinitySchedulingStrategy(node, soft=False)
+    return ray.remote(num_cpus=0, scheduling_strategy=placed)(work)
