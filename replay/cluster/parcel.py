@@ -37,40 +37,38 @@ class Parcel:
 def pack(
     setup: Setup, others: Iterable[Function], run_folder: Path, extra: Iterable[str], hash_seed: int
 ) -> Parcel:
-    needs = Needs(setup.import_path)
-    program, known = setup.program, dict[str, str]()
+    needs, program, known = Needs(), setup.program, dict[str, str]()
     place, _, graph = program.source.name.rpartition(":")
     if place.endswith(".json"):
         # The file may hold keys, so it stays here.
         project = Project(Path(place))
         program, known = _named(program, project.target(graph)), project.variables()
-        needs.import_path[:0] = map(os.path.normpath, project.import_path())
+        needs = Needs(project.import_path())
     graders = [] if isinstance(setup.grader, str) else [setup.grader]
     for function in (program, *graders, *others):
         needs.add(function)
     data = {file for name in extra for file in _listed(name)}
     for file in data:
         if file.suffix == ".py":
-            needs.add_module(file)
+            needs.add_file(file)
     data |= set(_mentioned(needs))
     env_files = set(filter(is_env_file, data))
 
     # The same on each node and after a resume, since a paid reply may name a media file's path.
     name = digest(f"{socket.gethostname()} {os.getuid()} {run_folder.resolve()}")
     layout = Layout(Path("/tmp", f"misstep-{name}"), secrets.token_hex(4), str(Path.cwd()))
-    roots = dict.fromkeys([*(p for p in needs.import_path if p in needs.roots), *needs.roots])
-    owners = packages_distributions() if needs.libraries else {}
+    owners = packages_distributions()
     return Parcel(
         layout,
         replace(
             setup,
             program=moved(program, layout),
             grader=moved(graders[0], layout) if graders else setup.grader,
-            import_path=[layout.place(root) for root in roots],
+            import_path=[layout.place(str(root)) for root in needs.roots()],
         ),
         _read(needs.code | (data - env_files)),
         variables_for(needs, env_files, known) | {"PYTHONHASHSEED": str(hash_seed)},
-        versions([*_OURS, *(one for top in needs.libraries for one in owners.get(top, ()))]),
+        versions([*_OURS, *(one for top in needs.libraries() for one in owners.get(top, ()))]),
     )
 
 
@@ -102,7 +100,7 @@ def _listed(name: str) -> Iterator[Path]:
 def _mentioned(needs: Needs) -> Iterator[Path]:
     """The files that strings in the code lead to, as in `HERE / "prompts" / "system.txt"`."""
     texts = [text for text in needs.texts if text.isprintable() and not text.startswith("/")]
-    starts = {Path.cwd(), *map(Path, needs.roots), *(file.parent for file in needs.code)}
+    starts = {Path.cwd(), *needs.roots(), *(file.parent for file in needs.code)}
     folders = set(starts)
     for _ in range(4):
         paths = {Path(os.path.normpath(folder / text)) for folder in folders for text in texts}

@@ -35,7 +35,7 @@ class ClusterWorkers(Workers):
         self._children: list[RemoteChild] = []
         self._used: set[str] = set()
         most = count or int(sum(_cpus_by_node().values()))
-        super().__init__(self._start, most, isolation)
+        super().__init__(self._start, most, isolation, eager=True)
 
     async def run(self, job: Job, *, alone: bool = False) -> Result:
         """A loss says nothing of the job, which goes on elsewhere on its paid replies."""

@@ -5,8 +5,6 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-import dotenv
-
 from misstep.replay.cluster.needs import Needs
 from misstep.replay.projects import variables_in
 
@@ -19,14 +17,14 @@ def is_env_file(file: Path) -> bool:
 
 def variables_for(needs: Needs, env_files: Iterable[Path], known: dict[str, str]) -> dict[str, str]:
     """A `.env` file is read here, so that its keys reach no other disk."""
-    files = sorted(env_files)
-    if {dotenv.__name__, "pydantic_settings"} & needs.libraries:
+    files, libraries = sorted(env_files), needs.libraries()
+    if {"dotenv", "pydantic_settings"} & libraries:
         starts = sorted({file.parent for file in needs.code}) or [Path.cwd()]
         files += filter(None, map(_nearest_env_file, starts))
     for file in files:
         known = variables_in(file) | known
-    owners = _PROVIDERS | {word for name in needs.libraries for word in name.upper().split("_")}
-    fields = needs.names if "pydantic_settings" in needs.libraries else ()
+    owners = _PROVIDERS | {word for name in libraries for word in name.upper().split("_")}
+    fields = needs.fields if "pydantic_settings" in libraries else ()
     named = {*needs.texts, *known, *map(str.upper, fields)}
     # As in "groq/llama-3" or "groq:llama-3".
     routes = tuple(f"{m[1].upper()}_API_" for t in needs.texts if (m := re.match(r"(\w+)[:/]", t)))
