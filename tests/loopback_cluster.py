@@ -62,7 +62,13 @@ def loopback_cluster(nodes, client_port=None):
         psutil.Popen(
             [sys.executable, "-P", __file__, json.dumps([nodes, client_port])],
             # The nodes know nothing of this process's keys or import path.
-            env={"PATH": os.environ["PATH"], "HOME": folder, "RAY_TMPDIR": folder, **QUIET, **login},
+            env={
+                "PATH": os.environ["PATH"],
+                "HOME": folder,
+                "RAY_TMPDIR": folder,
+                **QUIET,
+                **login,
+            },
             cwd=folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -85,7 +85,7 @@ def _misstep(program: Any, database: Path, warm: bool) -> Iterator[Fork]:
 
     def inject(reply: str) -> str:
         made = misstep.inject(folder, "sum", step=AT, mode="R.3", action=reply, **options)
-        return str(made.answer)
+        return str(made.transcript.answer)
 
     if not warm:
         yield inject

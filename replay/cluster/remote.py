@@ -29,7 +29,9 @@ _GOODBYE_SECONDS = 10
 
 
 class ClusterWorkers(Workers):
-    def __init__(self, parcel: Parcel, serve: Serve, count: int | None, isolation: Isolation) -> None:
+    def __init__(
+        self, parcel: Parcel, serve: Serve, count: int | None, isolation: Isolation
+    ) -> None:
         self._parcel = parcel
         self._serve = serve
         self._children: list[RemoteChild] = []
