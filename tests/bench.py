@@ -48,6 +48,7 @@ class Bench:
         self.lab._suspicions = 0
         self.lab.waived.clear()
         self.lab.store._db.execute("delete from attempts")
+        self.lab.store.forget_replies("exam")
         self.lab.ledger = Ledger(self.lab.store)
 
     def task(self, program, place=0, **fields):

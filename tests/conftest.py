@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -10,6 +11,12 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 # NumPy's threads spin for a while in each process that imports it.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# At Python's default, collecting garbage takes a fifth of the time that imports do.
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def point_at(model, monkeypatch):

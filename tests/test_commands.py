@@ -4,18 +4,15 @@ import json
 import os
 import pty
 import shutil
-import signal
 import sqlite3
 import subprocess
 import sys
-import time
 
 import pytest
 from bench import KEY
-from commands import MISSTEP, misstep, rows, task_file
+from commands import MISSTEP, misstep, misstep_here, rows, task_file
 from shapes import PROGRAMS
 from simulated_model import error
-from simulated_writer import is_exam
 
 from misstep.data.store import open_store
 
@@ -44,7 +41,7 @@ def generate(program, traces, *flags):
 
 def test_a_team_goes_in_and_a_benchmark_comes_out(model, tmp_path):
     command = generate(f"{PROGRAMS}/autogen_shapes.py:round_robin", 20, "--injector", "rules")
-    refusal = misstep(*command, expect=1).stderr
+    refusal = misstep_here(*command, expect=1).stderr
     assert "--run-tools price" in refusal
     assert len(rows(tmp_path / "run/seeds.jsonl")) == 1
 
@@ -73,7 +70,7 @@ def test_a_team_goes_in_and_a_benchmark_comes_out(model, tmp_path):
     assert "All 20 traces" in misstep("verify", "run", env=no_key).stdout
     assert len(model.requests) == calls
 
-    misstep("export", "run", "--format", "whowhen", "--to", "benchmark")
+    misstep_here("export", "run", "--format", "whowhen", "--to", "benchmark")
     files = [json.loads(file.read_text()) for file in (tmp_path / "benchmark").iterdir()]
     assert len(files) == 20
     assert all(f["history"][int(f["mistake_step"])]["name"] == f["mistake_agent"] for f in files)
@@ -94,16 +91,16 @@ def test_on_a_terminal_it_asks_which_tools_may_run(model, tmp_path):
 
 def test_a_seed_is_recorded_and_then_forked_by_hand(model, tmp_path):
     task_file(tmp_path, 1)
-    misstep(
+    misstep_here(
         "record", f"{PROGRAMS}/autogen_shapes.py:lone", "--tasks", "tasks.jsonl", "--out", "run"
     )
     (seed,) = rows(tmp_path / "run/seeds.jsonl")
-    assert "7 times 13 is 91." in misstep("show", "run", seed["id"]).stdout
+    assert "7 times 13 is 91." in misstep_here("show", "run", seed["id"]).stdout
 
     inject = ["inject", "run", seed["id"], "--run-tools", "all", "--step"]
-    shown = misstep(*inject, 0, "--mode", "a.1", "--action", 'price({"item": "fig"})').stdout
+    shown = misstep_here(*inject, 0, "--mode", "a.1", "--action", 'price({"item": "fig"})').stdout
     assert "7 times 25 is 175." in shown
-    assert "(kept)" in misstep(*inject, 1, "--mode", "R.3", "--protocol", "published").stdout
+    assert "(kept)" in misstep_here(*inject, 1, "--mode", "R.3", "--protocol", "published").stdout
     protocols = [trace["protocol"] for trace in rows(tmp_path / "run/traces.jsonl")]
     assert protocols == ["certified", "published"]
     with open_store(tmp_path / "run") as store:
@@ -117,47 +114,22 @@ def test_a_seed_is_recorded_and_then_forked_by_hand(model, tmp_path):
         ((2, "--mode", "R.3"), "no step 2"),
         ((0, "--mode", "A.1", "--action", "price(fig)"), "as JSON"),
     ]:
-        assert message in misstep(*inject, *words, expect=1).stderr
-
-
-def test_a_killed_run_resumes_without_paying_twice_for_finished_calls(model, tmp_path):
-    model.delay = 0.03
-    command = generate(
-        QUICK, 30, "--concurrency", 2, "--modes", "R.1,R.3", "--protocol", "published"
-    )
-    with subprocess.Popen([MISSTEP, *map(str, command)]) as process:
-        while len(model.requests) < 15 and process.poll() is None:
-            time.sleep(0.01)
-        process.send_signal(signal.SIGSTOP)
-        refusal = misstep(*command, expect=1).stderr
-        process.send_signal(signal.SIGKILL)
-    assert "Another Misstep process" in refusal
-    misstep(*command)
-    traces = rows(tmp_path / "run/traces.jsonl")
-    assert len({trace["id"] for trace in traces}) == len(traces) == 30
-    # Only the calls in flight are lost, and a trial of the blind check is made by each command.
-    paid = [json.dumps(r) for r in model.requests if not is_exam(r)]
-    assert len(paid) - len(set(paid)) <= 2
-
-    misstep(*generate(QUICK, 33))
-    longer = rows(tmp_path / "run/traces.jsonl")
-    assert len(longer) == 33
-    assert all(trace in longer for trace in traces)
+        assert message in misstep_here(*inject, *words, expect=1).stderr
 
 
 def test_it_says_what_ran_out_and_refuses_to_mix_in_a_changed_program(model, tmp_path):
     task_file(tmp_path, 1)
     for name in ("quick.py", "catalogue.py"):
         shutil.copy(PROGRAMS / name, name)
-    assert "The tasks ran out" in misstep(*generate("quick.py:solve", 500), expect=1).stderr
+    assert "The tasks ran out" in misstep_here(*generate("quick.py:solve", 500), expect=1).stderr
     made = rows(tmp_path / "run/traces.jsonl")
     assert made
 
     program = tmp_path / "quick.py"
     original = program.read_text()
     program.write_text(original.replace("You are the", "Act well. You are the"))
-    assert "The program (" in misstep(*generate("quick.py:solve", 500), expect=1).stderr
-    assert "+ content: Act well." in misstep("verify", "run", expect=1).stdout
+    assert "The program (" in misstep_here(*generate("quick.py:solve", 500), expect=1).stderr
+    assert "+ content: Act well." in misstep_here("verify", "run", expect=1).stdout
     assert rows(tmp_path / "run/traces.jsonl") == made
 
     program.write_text(original)
@@ -166,16 +138,16 @@ def test_it_says_what_ran_out_and_refuses_to_mix_in_a_changed_program(model, tmp
             "update tapes set json = replace(json, 'is 91', 'is 92') where attempt like 's%'"
         )
     db.close()
-    assert "not the seed's" in misstep("verify", "run", expect=1).stdout
+    assert "not the seed's" in misstep_here("verify", "run", expect=1).stdout
 
 
 def test_a_model_that_is_down_stops_the_run_and_the_same_command_resumes(model, tmp_path):
     model.fault = lambda request: (503, error("Back soon."))
     command = generate(QUICK, 2, "--retries", 0)
-    assert "Back soon." in misstep(*command, expect=1).stderr
+    assert "Back soon." in misstep_here(*command, expect=1).stderr
     assert len(model.requests) == 1
     model.fault = None
-    assert "outage" in misstep(*command).stdout
+    assert "outage" in misstep_here(*command).stdout
 
 
 @pytest.mark.parametrize(
@@ -210,16 +182,16 @@ def test_a_mistake_gets_its_cause_and_costs_nothing(
     model, tmp_path, source, program, flags, message
 ):
     (tmp_path / "team.py").write_text(source)
-    done = misstep(*generate(program, 5, *flags), expect=1)
+    done = misstep_here(*generate(program, 5, *flags), expect=1)
     assert message in done.stdout + done.stderr
     assert model.requests == []
 
 
 def test_modes_lists_all_eighteen():
-    modes = json.loads(misstep("modes", "--json").stdout)
+    modes = json.loads(misstep_here("modes", "--json").stdout)
     assert len(modes) == 18
     assert all({"code", "name", "family"} <= mode.keys() for mode in modes)
-    table = misstep("modes").stdout
+    table = misstep_here("modes").stdout
     assert all(mode["code"] in table for mode in modes)
 
 

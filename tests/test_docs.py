@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from commands import misstep
+from commands import misstep_here
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -17,7 +17,8 @@ def blocks(page, language):
 
 def run_commands(page):
     lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    return [misstep(*shlex.split(line)[1:]) for line in lines if line.startswith("misstep ")]
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("misstep ")]
+    return [misstep_here(*words) for words in commands]
 
 
 @pytest.fixture

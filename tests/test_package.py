@@ -7,7 +7,7 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from commands import misstep, rows
+from commands import misstep, misstep_here, rows
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -37,4 +37,4 @@ def test_the_demo_makes_traces_with_both_frameworks_on_the_real_model(tmp_path):
     assert len({trace["label"]["mode"] for trace in traces}) >= 8
     assert len({trace["label"]["mode"].split(".")[0] for trace in traces}) >= 4
     assert all(words in shown for words in ("(injected)", "toys", "export run --format whowhen"))
-    misstep("verify", "run", cwd=tmp_path)
+    misstep_here("verify", tmp_path / "run")

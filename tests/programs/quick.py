@@ -1,12 +1,15 @@
-"""A program on the bare SDK. Its workers start quickly, so tests of whole commands use it."""
+"""A program on bare HTTP. Its workers start quickly, so tests of whole commands use it."""
 
 import os
 import threading
 
-import openai
+import httpx2
 from catalogue import PRICES, last_number
 
-client = openai.OpenAI()
+client = httpx2.Client(
+    base_url=os.environ["OPENAI_BASE_URL"],
+    headers={"authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"},
+)
 
 
 def ask(role, text):
@@ -14,13 +17,14 @@ def ask(role, text):
         {"role": "system", "content": f"You are the {role}."},
         {"role": "user", "content": text},
     ]
-    return client.chat.completions.create(model="gpt-4o-mini", messages=messages).choices[0].message
+    response = client.post("/chat/completions", json={"model": "gpt-4o-mini", "messages": messages})
+    return response.raise_for_status().json()["choices"][0]["message"]["content"]
 
 
 def solve(question):
     item = question.split()[-2].removesuffix("s")
-    working = ask("calculator", f"{question} One {item} costs {PRICES[item]} cents.").content
-    return last_number(ask("reporter", working).content)
+    working = ask("calculator", f"{question} One {item} costs {PRICES[item]} cents.")
+    return last_number(ask("reporter", working))
 
 
 def sees_fields(question, task):
