@@ -1,6 +1,7 @@
 """Carries out one job: runs the program to its end, and grades it."""
 
 import asyncio
+import threading
 from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from functools import partial
@@ -12,7 +13,7 @@ from misstep.data.records import Task
 from misstep.data.tape import Crash, Step, Tape
 from misstep.data.task_files import images_given, with_paths
 from misstep.data.transcript import Transcript, transcribe
-from misstep.replay import drift, scope, strays
+from misstep.replay import drift, leaks, scope, strays
 from misstep.replay.answers import answer_text
 from misstep.replay.copies import with_originals
 from misstep.replay.environment import Environment
@@ -101,9 +102,10 @@ async def _failure_of(work: Callable[[], None], part: str, run: Run) -> Halt | N
 async def _played(
     run: Run, program: Program, task: Task, environment: Environment | None
 ) -> tuple[Result, Ending | None]:
+    frozen = threading.Event()
     strays.ACTIVE_RUNS.add(run)
     try:
-        ending = await _run_to_end(run, program, task, environment)
+        ending = await _run_to_end(run, program, task, environment, frozen)
     finally:
         strays.ACTIVE_RUNS.discard(run)
     if ending:
@@ -118,7 +120,8 @@ async def _played(
         halt,
         changed_tools=run.tools.changed,
         waived=frozenset(run.volatile.waived),
-        stuck=ending is None,
+        stuck=ending is None or leaks.too_many(program.loop),
+        lost=ending is None and frozen.is_set(),
         opinions=run.opinions,
         retakes=tuple(run.retakes),
         rerolled=run.rerolled,
@@ -142,7 +145,7 @@ def _damage(run: Run) -> Halt | None:
 
 
 async def _run_to_end(
-    run: Run, program: Program, task: Task, environment: Environment | None
+    run: Run, program: Program, task: Task, environment: Environment | None, frozen: threading.Event
 ) -> Ending | None:
     job = run.job
     fields = {k: v for k, v in task.fields.items() if k not in job.hidden_fields}
@@ -153,6 +156,9 @@ async def _run_to_end(
     await asyncio.wait(either, timeout=job.timeout, return_when=asyncio.FIRST_COMPLETED)
     if not ending.done():
         run.halt(Outcome.TIMEOUT, f"The run took more than {job.timeout:g} s.")
+        # If the loop does not turn, this run may only be the neighbour of one that spins.
+        frozen.set()
+        program.loop.call_soon_threadsafe(frozen.clear)
         # A refused model call ends most programs at once, and more cleanly than cancelling does.
         await asyncio.wait([ending], timeout=_GRACE_SECONDS)
         cancel()

@@ -116,7 +116,7 @@ class Result:
     waived: frozenset[str] = frozenset()
     """The kinds of volatile span, such as a timestamp, that requests were matched in spite of."""
     stuck: bool = False
-    """The program is still running, so its process should take no more work."""
+    """The program, or much that it leaked, is still running, so its process should be ended."""
     lost: bool = False
     """The process died or froze before the run ended."""
     isolation: Isolation = Isolation.SIDE_BY_SIDE

@@ -54,7 +54,7 @@ def _next_lane(*work: object) -> int:
 
 def _create_task(wrapped: Any, _loop: Any, args: Any, kwargs: Any) -> Any:
     task = wrapped(*args, **kwargs)
-    task.misstep_lane = _next_lane(task.get_coro())
+    task.misstep_lane, task.misstep_run = _next_lane(task.get_coro()), scope.current().run
     return task
 
 
@@ -84,8 +84,10 @@ def _submit(wrapped: Any, _pool: Any, args: Any, kwargs: Any) -> Any:
 
 def _start(wrapped: Any, thread: Any, args: Any, kwargs: Any) -> Any:
     # A pool starts its threads as it needs them, which must not move the count of the others.
-    lane = _next_lane(getattr(thread, "_target", None) or thread.run)
-    thread.run = _carried(thread.run, lane, may_serve=True)
+    target = getattr(thread, "_target", None) or thread.run
+    thread.run = _carried(thread.run, _next_lane(target), may_serve=True)
+    if getattr(target, "__module__", "") != ThreadPoolExecutor.__module__:
+        thread.misstep_run = scope.current().run
     return wrapped(*args, **kwargs)
 
 

@@ -59,6 +59,8 @@ class Process:
 
     async def _load(self, setup: Setup) -> None:
         await self._channel.connect(self._child.socket)
+        # What an ended run left behind can kill a process that is idle.
+        self._channel.listening.add_done_callback(lambda _: setattr(self, "spoiled", True))
         try:
             await asyncio.wait_for(self._channel.call(setup), _LOAD_SECONDS)
         except Closed:

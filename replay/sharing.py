@@ -35,6 +35,9 @@ async def isolation_needed(workers: Workers, replays: Sequence[Job]) -> Isolatio
             before = await _each_alone(process, replays)
             crowded = await crowd()
             after = await _each_alone(process, replays)
+            if any("lost" in seen for seen in after) and not any("lost" in seen for seen in before):
+                # The crowd may be what killed the process.
+                return True
             # What varies even alone, such as a tool that reads a clock, says nothing.
             return any(
                 first.get(key) == last.get(key) != together.get(key)
@@ -66,6 +69,7 @@ def signs(result: Result) -> dict[str, str]:
     return {
         "steps": str(len(tape.steps)),
         "ending": result.halt.detail if result.halt else f"{tape.answer} {tape.crash}",
+        **({"lost": ""} if result.lost else {}),
         **({} if result.state is None else {"state": result.state}),
         **({} if result.right is None else {"verdict": str(result.right)}),
         **{str(tool): output for tool, output in result.changed_tools.items()},

@@ -80,7 +80,7 @@ class Workers:
     @asynccontextmanager
     async def lone(self) -> AsyncIterator[Process]:
         async with self._lone_queue:
-            while not (process := next((p for p in self._lone if not p.jobs), None)):
+            while not (process := await self._idle_lone()):
                 if len(self._lone) < _MOST_LONE_PROCESSES and all(map(_is_slow, self._lone)):
                     self._lone.append(self._spawn(True))
                 else:
@@ -114,10 +114,12 @@ class Workers:
             yield
         finally:
             process.jobs -= 1
-            if process.spoiled and not process.jobs:
-                group.remove(process)
-                await process.close()
+            await _end_spoiled(group)
             self._announce()
+
+    async def _idle_lone(self) -> Process | None:
+        await _end_spoiled(self._lone)
+        return next((process for process in self._lone if not process.jobs), None)
 
     async def _drain(self) -> None:
         while self._inside:
@@ -126,6 +128,12 @@ class Workers:
     def _announce(self) -> None:
         self._freed.set()
         self._freed = asyncio.Event()
+
+
+async def _end_spoiled(group: list[Process]) -> None:
+    while done := next((each for each in group if each.spoiled and not each.jobs), None):
+        group.remove(done)
+        await done.close()
 
 
 def _may_have_left_state(job: Job, result: Result) -> bool:
