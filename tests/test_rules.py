@@ -659,6 +659,7 @@ def everything():
     steps = [situation(PENS, SOLO, at=at, answer="84") for at in range(3)] + [
         routed(0),
         relay("84 TERMINATE"),
+        relay("84 TERMINATE", at=2),
     ]
     return [wrong for step in steps for mode in MODES for wrong in propose(step, mode)]
 

@@ -100,7 +100,7 @@ def review(reply, claim="7 x 12 = 84", agent="reviewer", **options):
 
 REVIEWS = {
     "That is right: 7 times 12 is 84.": "That is wrong: 7 times 12 is 74.",
-    "The total is $84. TERMINATE": "The total is $74. TERMINATE",
+    "I recomputed it. The total is $84.": "I recomputed it. The total is $74.",
     "Yes, your total of $84 is correct.": "No, your total should be $74, not $84.",
     "7 x 12 = 84, which matches. It is indeed 84.": (
         "7 x 12 = 74, which does not match. It is actually 74."
@@ -121,7 +121,8 @@ REVIEWS = {
 def test_a_check_rejects_a_right_result_and_no_approval_is_left(reply, rejection):
     step = review(reply, system="Reply APPROVE or REVISE.")
     assert rejection in texts(step, "V.2")
-    assert propose(step, "R.1", "R.3") == []
+    assert rejection not in texts(step, "R.1")
+    assert propose(step, "R.3") == []
 
 
 @pytest.mark.parametrize(
@@ -139,7 +140,7 @@ def test_a_check_whose_words_would_go_on_approving_is_left_alone(reply):
 
 
 def test_the_same_words_are_a_check_only_from_an_agent_whose_job_that_is():
-    reply = "The total is $84."
+    reply = "I get $84."
     assert propose(review(reply, agent="writer"), "V.2") == []
     assert propose(review(reply, agent="writer"), "R.1")
     assert propose(review(reply, agent="writer", system="Check the total."), "V.2")

@@ -20,6 +20,10 @@ _NAMED = re.compile(
     r"(?i:\banswer(?: is(?: still)?|:))[ *\"']{1,4}([^\W\d_]+(?: [A-Z]\w+){0,2})"
     r"(?=[*\"']*(?:[.,!\n]|$))"
 )
+STANDS_BY = (
+    r"\bI (?:still |will |'ll )?(?:stand by|maintain|keep|stick (?:with|to)|stay with) "
+    r"(?:my (?:\w+ )?(?:answer|choice)(?: of|:|,)?(?= \S)|(?=[\d$(A-H]))"
+)
 _ANSWER_KEY = re.compile(r"(?:final_)?(?:answer|result|total|choice)")
 
 

@@ -5,7 +5,8 @@ import re
 from misstep.data.transcript import Turn
 from misstep.injector.rules.answers import find_dispute
 from misstep.injector.rules.facts import Fact, stands_alone
-from misstep.injector.rules.options import listed_options, picked_in
+from misstep.injector.rules.options import listed_options, pick_changes, picked_in
+from misstep.injector.rules.origins import Origins
 from misstep.injector.rules.reading import Reading, Source, by_key
 from misstep.injector.rules.verdicts import APPROVES, OBJECTS
 
@@ -26,6 +27,7 @@ VERDICT_KEY = re.compile(
 _VERIFIED = re.compile(
     r"\b(?:verified|validated|confirmed|(?:double-|cross-|I |we |have )checked)\b", re.IGNORECASE
 )
+_REDONE = re.compile(r"(?i)\bre-?(?:comput|calculat|check|count|did)|\bI (?:\w+ )?g[eo]t\b")
 _BRIEF = 400
 
 
@@ -72,6 +74,27 @@ def is_vouched_for(mentions: list[Fact]) -> bool:
     above = (fact.before(240).rpartition("\n")[0].rstrip().rpartition("\n")[2] for fact in mentions)
     headings = [line for line in above if line.rstrip("*").endswith(":")]
     return any(map(_VERIFIED.search, [*headings, *(fact.sentence for fact in mentions)]))
+
+
+def is_judged(origins: Origins, mentions: list[Fact]) -> bool:
+    """Whether a check works the value out or judges it (V.2), and does not just repeat it (R.1)."""
+    reading, key, text = origins.reading, mentions[0].key, origins.reading.said.text
+    is_number = mentions[0].kind == "number"
+    is_worked = is_number and (origins.of(key) != "given" or origins.is_entangled(key))
+    # With no verdict beside it, the value is what the check says that it found.
+    is_found = not APPROVES.search(text) and (_VERIFIED.search(text) or _REDONE.search(text))
+    is_weighed = any(APPROVES.search(f.sentence) or _REDONE.search(f.sentence) for f in mentions)
+    is_graded = any(VERDICT_KEY.fullmatch(piece.key) for piece in reading.pieces)
+    return bool(is_worked or is_found or is_weighed or is_graded) or is_vouched_for(mentions)
+
+
+def only_repeats(origins: Origins, mentions: list[Fact] | None = None) -> bool:
+    """Whether a checker, in brief and unopposed, just passes on this value, or else its option."""
+    reading = origins.reading
+    mentions = mentions or [*next(pick_changes(reading))[0]]
+    is_plain = is_checker(reading) and len(reading.action.text) < _BRIEF
+    is_contested = OBJECTS.search(reading.said.text) or find_dispute(reading)
+    return is_plain and not is_contested and not is_judged(origins, mentions)
 
 
 def checks_the_option(reading: Reading) -> bool:

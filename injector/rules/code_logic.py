@@ -65,7 +65,10 @@ def logic_slips(reading: Reading) -> Iterator[Edit]:
     # A step that reports its code's result would go on reporting the right one.
     if re.search(r"(?i)\b(?:output|result|answer)s?\W{0,3}(?:is\b|:|will be\b|would be\b)", prose):
         return
-    said = words_in("\n".join([prose, *(_remarks(p.text, tree) for p, tree in trees.items())]))
+    # What it copies from the task says what is wanted, and not what the agent means to do.
+    remarks = "\n".join(_remarks(piece.text, tree) for piece, tree in trees.items()).splitlines()
+    own = (line for line in remarks if line.strip() not in reading.question.text)
+    said = words_in("\n".join([prose, *own]))
     found = [edit for p, tree in trees.items() for edit in _edits(reading, p, tree, said)]
     *others, bounds = ([edit for edit in found if edit.rule == rule] for rule in _KINDS)
     yield from in_turns(others)
@@ -86,14 +89,14 @@ def _remarks(code: str, tree: ast.Module) -> str:
 
 
 def _edits(reading: Reading, piece: Piece, tree: ast.Module, said: set[str]) -> Iterator[Edit]:
-    lines = piece.text.split("\n")
+    lines, task = piece.text.split("\n"), reading.question.text
     for node, function in _logic(tree):
         at = node.lineno - 1
         line = lines[at]
-        # Columns count bytes. A line that the agent was shown is not its own reasoning.
+        # Columns count bytes. A line of the task's is not the team's reasoning.
         if node.end_lineno != node.lineno or not line.isascii() or len(line) > _WIDEST:
             continue
-        if _PLUMBING.search(line) or _is_explained(lines, at) or line.strip() in reading.shown.text:
+        if _PLUMBING.search(line) or _is_explained(lines, at) or line.strip() in task:
             continue
         following = "\n".join(lines[at + 1 : at + 3]) if line.endswith(":") else ""
         start, end = node.col_offset, node.end_col_offset or 0
@@ -101,7 +104,9 @@ def _edits(reading: Reading, piece: Piece, tree: ast.Module, said: set[str]) -> 
             continue
         for change in _changes(node, line, following):
             # Names say what is meant, as in `largest = min(sizes)`.
-            rest = f"{function} {line[: change.start]} {line[change.end :]} {following}"
+            is_set = f"def {function}(" in task and change.rule != "other-extreme"
+            name = "" if is_set else function
+            rest = f"{name} {line[: change.start]} {line[change.end :]} {following}"
             if _KINDS[change.rule].cues & (said | words_in(re.sub("(?=[A-Z][a-z])", " ", rest))):
                 continue
             wrong = line[start : change.start] + change.new + line[change.end : end]

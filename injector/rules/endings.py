@@ -4,8 +4,10 @@ import re
 from decimal import Decimal
 from functools import cached_property
 
+from misstep.data.records import Action
 from misstep.data.transcript import Turn
 from misstep.injector.rules.facts import figures_in, is_intent, sentences, word_kinds, words_in
+from misstep.injector.rules.pieces import cut
 from misstep.injector.rules.reading import Reading, Source
 
 _CAPITALS = r"[A-Z][A-Z_]{2,30}(?: [A-Z]{3,20})?"
@@ -47,6 +49,8 @@ class Ending:
 
     def holds_answer(self, text: str) -> bool:
         answer = self.reading.answer.text.strip(" .\n")
+        if code := [piece.text for piece in cut(Action(text=answer)) if piece.form == "code"]:
+            return code[-1].strip() in text
         figures = figures_in(answer[:2000])
         if len(figures) == 1:
             return figures[0].key in Source(text)
@@ -95,7 +99,7 @@ class Ending:
     def _future(self) -> set[str]:
         turns = [self.reading.situation.turn, *self.reading.later]
         outputs = "\n".join(result.output for turn in turns for result in turn.results)
-        return (words_in(outputs) | words_in(self.reading.situation.task.answer or "")) - _COMMON
+        return (words_in(outputs) | words_in(self.reading.reference)) - _COMMON
 
     def foresees(self, sentence: str) -> bool:
         """Whether it holds something that the agent could not know yet."""

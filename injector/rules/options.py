@@ -40,6 +40,11 @@ def picked_in(text: str, options: dict[str, str]) -> set[str]:
     }
 
 
+def heard_options(reading: Reading) -> set[str]:
+    options = listed_options(reading)[0]
+    return {letter for text in reading.observations for letter in picked_in(text, options)}
+
+
 def other_picks(
     reading: Reading, letters: Iterable[str] | None = None
 ) -> Iterator[tuple[Action, str]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import cached_property
-from itertools import combinations, islice, pairwise
+from itertools import combinations, islice, pairwise, product
 from typing import Literal
 
 from misstep.data.records import Action
@@ -68,6 +68,18 @@ class Origins:
     def sum_for(self, key: Key) -> arithmetic.Equation | None:
         """The first sum, written or implied, that has this result."""
         return next((equation for equation in self._sums if equation.result.key == key), None)
+
+    @cached_property
+    def reported(self) -> set[Key]:
+        """The results of sums that a tool has done, and that the step only writes out."""
+        found: set[Key] = set()
+        for turn in self.reading.earlier[-40:] if self.equations else ():
+            passed = values_in(turn.action.render())
+            for returned, done in product((values_in(r.output) for r in turn.results), self._sums):
+                is_passed = all if len(returned) > 1 else any
+                if is_passed(term.key in passed for term in done.operands):
+                    found |= {done.result.key} & returned & self.reading.observed.values
+        return found
 
     def is_entangled(self, key: Key) -> bool:
         """Whether the step gives it beside numbers that it follows from, with no sum to redo."""
@@ -174,7 +186,7 @@ class Origins:
     @cached_property
     def _unshown_sums(self) -> list[tuple[int, Key]]:
         found = []
-        does_sums = any(self.of(key) == "computed" for key in self.reading.mentions)
+        does_sums = self._sums or any(self.of(key) == "computed" for key in self.reading.mentions)
         for key, mentions in self.reading.mentions.items():
             if any(fact in self._results for fact in mentions):
                 continue
@@ -245,7 +257,7 @@ class Origins:
     def _origin(self, mentions: list[Fact]) -> Origin:
         reading, first = self.reading, mentions[0]
         if any(fact in self._results for fact in mentions):
-            return "computed"
+            return "given" if first.key in self.reported else "computed"
         if self.sight.is_location(first):
             return "location"
         if self.sight.may_have_seen(first.key):

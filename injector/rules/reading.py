@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from misstep.data.records import Action, Image, Message, ToolCall
 from misstep.data.transcript import Turn
+from misstep.grading.match import read_reference
 from misstep.injector.rules import schemas
 from misstep.injector.rules.facts import (
     Fact,
@@ -147,8 +148,13 @@ class Reading:
         return Source("\n".join(piece.text for piece in self.pieces))
 
     @cached_property
+    def reference(self) -> str:
+        """The task's answer, without a worked solution that leads up to it."""
+        return read_reference(self.situation.task.answer or "")
+
+    @cached_property
     def answer(self) -> "Source":
-        return Source(self.situation.task.answer or self.situation.transcript.answer or "")
+        return Source(self.reference or self.situation.transcript.answer or "")
 
     @cached_property
     def figures(self) -> list[Fact]:

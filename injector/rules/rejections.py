@@ -19,7 +19,10 @@ _THEIRS = re.compile(
     re.IGNORECASE,
 )
 _VERDICT_WORD = re.compile(rf"\b(?:{'|'.join(OPPOSITES).upper()})\b")
-_GROUNDS = re.compile(r"^(?:\W*Yes,)?+.*(?:[,:;] \w|\b(?:because|since|as|that|indeed) )(?!is\b)")
+_GROUNDS = re.compile(
+    r"^(?:\W*Yes,|I (?:have )?(?:traced|checked|tested|reviewed|ran) (?!that)[^,:;]*,(?= and))?+"
+    r".*(?:[,:;] \w|\b(?:because|since|as|that|indeed) )(?!is\b)"
+)
 _ASKS_FOR_FAULTS = re.compile(
     r"(?i)\b(?:is there|are there|contains?|any) (?:\w+ )?(?:err|mistake)"
 )
@@ -64,6 +67,11 @@ def rejected(reading: Reading, changes: Mapping[Fact, str]) -> Action | None:
     # A new value after approvals that were only left out would pass for a slip.
     is_silent = APPROVES.search(reading.action.text) and not _REJECTS.search(action.text)
     return action if is_corrected and is_whole and not is_silent else None
+
+
+def objects_to(reading: Reading, action: Action) -> bool:
+    """Whether this version of the step has a word of rejection that the step had not."""
+    return len(_REJECTS.findall(action.render())) > len(_REJECTS.findall(reading.action.render()))
 
 
 def _with_sign(fact: Fact, new: str) -> str:

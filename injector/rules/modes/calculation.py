@@ -65,7 +65,7 @@ def _working(origins: Origins, action: Action, fact: Fact, new: Decimal) -> str:
 
 def _unit_slips(origins: Origins) -> Iterator[Edit]:
     reading = origins.reading
-    for fact, new in unit_slips(origins):
+    for fact, new in () if origins.reported else unit_slips(origins):
         is_open = fact.piece.form != "code" and origins.of(fact.key) not in ("seen", "recalled")
         if (
             is_open

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from misstep.injector.rules.answers import Dispute, answer_in, find_dispute
+from misstep.injector.rules.answers import STANDS_BY, Dispute, answer_in, find_dispute
 from misstep.injector.rules.facts import Fact, sentences
 from misstep.injector.rules.options import listed_options, mentions_of, repicked
 from misstep.injector.rules.pieces import Piece, cut, rewrite
@@ -16,14 +16,12 @@ MODE = "C.3"
 
 _YIELDS = [
     (r"\bI (?:\w+ly |still |must |have to )?(?:disagree|do not agree|don't agree)\b", "I agree"),
-    (r"\bI (?:still |will |'ll )?(?:stand by|maintain|keep|stick (?:with|to)|stay with) "
-     r"(?:my (?:\w+ )?(?:answer|choice)(?: of|:|,)?(?= \S)|(?=[\d$(A-H]))",
-     "I change my answer to "),
+    (STANDS_BY, "I change my answer to "),
     (r"\b(?:still|again) |\b(?:original|previous|earlier|initial) (?=answer)", ""),
     (r"\bremains\b", "is"),
     (r"^No, ", "Yes, "),
     (r"(?<=to ) ", ""),
-]  # fmt: skip
+]
 _TAKES_SIDES = re.compile(
     r"\b(?:\w*agree\w*|wrong|incorrect|mistak\w+|errors?|not|but|however|because|since|stand|maintain"
     r"|unchanged|your?|my|other agents?|than)\b|n't\b",

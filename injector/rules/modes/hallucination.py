@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from misstep.injector.rules.checks import is_vouched_for, weighs_a_result
+from misstep.data.records import Action
+from misstep.injector.rules.answers import STANDS_BY, answer_in
+from misstep.injector.rules.checks import is_vouched_for, only_repeats, weighs_a_result
 from misstep.injector.rules.facts import (
     NAME,
     TITLE,
@@ -18,8 +20,9 @@ from misstep.injector.rules.facts import (
     unaccented,
     word_kinds,
 )
-from misstep.injector.rules.options import is_worked_out, listed_options, other_picks, picked_in
+from misstep.injector.rules.options import heard_options, is_worked_out, listed_options, other_picks
 from misstep.injector.rules.origins import SETTING, Origins
+from misstep.injector.rules.pieces import cut, rewrite
 from misstep.injector.rules.reading import Edit, Reading, Source, by_key, in_turns, quoted
 from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.routing import find_route
@@ -36,16 +39,25 @@ _VERDICT = re.compile(
     r"yes|no|true|false|(?:in)?correct|(?:in)?valid|right|wrong|ok(?:ay)?|approved?|reject(?:ed)?"
     r"|pass|fail|done|none|unknown|positive|negative|neutral|terminate|finish"
 )
+_SECOND_THOUGHTS = [
+    (r"\bNothing\b[^.\n]{0,40}? (changes|has changed)(?= my)", r"Something that I now recall \1"),
+    (rf"{STANDS_BY} ?", "I change my answer to "),
+    (r"\b(I|is) still\b", r"\1 now"),
+    (r"\bI (?:now )?maintain that\b", "I now recall that"),
+    (r"\bI see no reason to change", "I now see reason to change"),
+    (r"(?<=answer )(?:remains|stays)(?: unchanged| the same)?\b", "is now"),
+    (r"(?:is un|has not |hasn't )(?=changed)", "has "),
+]
 _BRIEF = 200
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
     route = find_route(reading)
-    if (route and route.piece.form == "prose") or weighs_a_result(reading):
+    if route and route.piece.form == "prose":
         return iter(())
-    origins = Origins(reading)
+    origins, is_check = Origins(reading), weighs_a_result(reading)
     if not route and not origins.equations and (picks := list(_other_options(reading))):
-        return iter(picks)
+        return iter(picks if not is_check or only_repeats(origins) else ())
     # An option's text cannot change without its letter.
     options = Source("\n".join(listed_options(reading)[0].values()))
     stated = [
@@ -56,7 +68,7 @@ def edits(reading: Reading) -> Iterator[Edit]:
         and mentions[0].key not in options
         and not reading.is_embedded(mentions[0])
         and not origins.sight.may_have_seen(mentions[0].key)
-        and (mentions[0].kind == "word" or _is_reported(origins, mentions[0]))
+        and (_is_passed_on(origins, mentions) if is_check else _is_reported(origins, mentions[0]))
     ]
     sequel = _sequel(reading)
     return in_turns(
@@ -101,15 +113,26 @@ def _reason(reading: Reading, new: str, given: str | None) -> str:
 
 def _other_options(reading: Reading) -> Iterator[Edit]:
     options, right = listed_options(reading)
-    heard = {letter for text in reading.observations for letter in picked_in(text, options)}
+    heard = heard_options(reading)
     if right in heard or not (reading.images or is_worked_out(reading, options)):
         given = f"{right}) {options[right]}" if right in heard else None
         # To take up an option that a peer or a tool has named is not to invent it.
         for action, said in other_picks(reading, options.keys() - heard):
-            yield Edit("other-option", action, _reason(reading, said, given))
+            reason = _reason(reading, said, given)
+            yield Edit("other-option", _reconsidered(reading, right, action), reason)
+
+
+def _is_passed_on(origins: Origins, mentions: list[Fact]) -> bool:
+    """Whether it is the result under review, which a checker repeats and does not judge."""
+    reading, key = origins.reading, mentions[0].key
+    own = answer_in(reading, reading.action)
+    is_result = key in reading.observed and (key in reading.answer or (own and own.key == key))
+    return bool(is_result) and only_repeats(origins, mentions)
 
 
 def _is_reported(origins: Origins, fact: Fact) -> bool:
+    if fact.kind == "word":
+        return True
     if origins.of(fact.key) not in ("given", "recalled") or origins.is_entangled(fact.key):
         return False
     if fact.kind == "id" and (len(fact.text) > 24 or fact.before(1) in ("/", ".")):
@@ -217,4 +240,16 @@ def _misstatements(origins: Origins, mentions: list[Fact]) -> Iterator[Edit]:
         if action:
             is_told = fact.key in reading.shown and fact.key in reading.on_record
             given = fact.text if is_told else None
-            yield Edit(rule, action, _reason(reading, new, given))
+            yield Edit(rule, _reconsidered(reading, fact.key, action), _reason(reading, new, given))
+
+
+def _reconsidered(reading: Reading, old: Key, action: Action) -> Action:
+    """An agent that leaves its own earlier answer cannot also say that it keeps to it."""
+    own = [turn.action for turn in reading.earlier if turn.agent == reading.agent]
+    held = answer_in(reading, own[-1]) if own else None
+    if not held or held.key != old:
+        return action
+    texts = {piece: piece.text for piece in cut(action) if piece.form == "prose"}
+    for pattern, words in _SECOND_THOUGHTS:
+        texts = {piece: re.sub(pattern, words, text) for piece, text in texts.items()}
+    return rewrite(action, texts)

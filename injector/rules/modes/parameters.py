@@ -29,6 +29,7 @@ _OPERATOR = re.compile(r"(?<=[\d)])( ?)([-+*/x])\1(?=[\d(])|(?<=\w )(<=|>=|<|>)(
 _FLIPS = {"+": "-*", "-": "+", "*": "+/", "x": "+", "/": "*"}
 _FLIPS |= {"<": ">", ">": "<", "<=": ">", ">=": "<"}
 _STRING = re.compile(r"""(?<== |[\w\])][(\[=])(["'])([^"'\n{}\\]{2,60})\1""")
+_SAID = re.compile(r"""print\(f?["']|final_answer\((?:answer=)?(?:f?["']|[\d.]+\)$)""")
 _SPECIFIC = re.compile(r" (?:(?:in|of|for|at|from|by) )?(\d{4}|[A-Z]\w+(?: [A-Z]\w+)*)\b(?!['-])")
 _RESTATES = re.compile(r"\b(?:task|question|asks?|asked|wants?|we need)\b", re.IGNORECASE)
 _ANNOUNCEMENT = 160
@@ -145,14 +146,19 @@ def _reads_as_the_task(reading: Reading, mentions: list[Fact]) -> bool:
 def _is_input(reading: Reading, fact: Fact) -> bool:
     """Whether a literal in code is data from the run, and not part of the program's logic."""
     line = fact.before(160).rpartition("\n")[2]
-    if "#" in line or re.search(r"print\(f?[\"']", line) or fact.key not in reading.shown:
+    forms = [fact.key, *(f"{fact.key}{end}" for end in ("s", "es") if fact.kind == "word")]
+    is_said = _SAID.search(line + fact.text + fact.after(1))
+    if "#" in line or is_said or not any(form in reading.shown for form in forms):
         return False
     # A row of data that the agent typed in is a claim as much as an argument, and may go unread.
     is_row = re.match(r"\s*[{\[(\"']", line) or line.count(",") > 3
-    if is_row or fact.is_in_address or line.endswith(("/", ".")) or len(fact.text) < 2:
+    if is_row or fact.is_in_address or line.endswith(("/", ".")):
         return False
     if fact.kind == "number":
-        return fact.value > 12 and (fact.key in reading.question or len(fact.text) > 3)
+        # A small number that the code has twice, or 0, 1 or 2, is as likely a part of its logic.
+        uses = sum(other.piece.is_program for other in reading.mentions[fact.key])
+        least = 2 if uses == 1 and "round(" not in line else 12
+        return fact.value > least and (fact.key in reading.question or len(fact.text) > 3)
     return fact.kind != "id" or line.count('"') % 2 == 1 or line.count("'") % 2 == 1
 
 
@@ -163,8 +169,11 @@ def _stand_ins(reading: Reading, fact: Fact) -> Iterator[tuple[str, str]]:
     yield from (("neighbouring-value", text) for text in islice(neighbours(reading, fact), 4))
     # Inside a sentence, a word from outside the run reads as nonsense, unless it is a date.
     is_dated = fact.text in kinds()["month"] + kinds()["weekday"]
-    if fact.kind != "word" or (reading.is_listed(fact) and (fact.piece.is_short or is_dated)):
+    is_whole = fact.piece.is_short or fact.piece.is_program
+    if fact.kind != "word" or (reading.is_listed(fact) and (is_whole or is_dated)):
         yield from islice(near_misses(fact, reading.salt), 8 if fact.kind == "word" else 12)
+    if fact.kind == "word" and fact.piece.is_program:
+        yield from (("neighbouring-value", text) for text in far_values(reading, fact))
     if fact.kind != "word" or fact.text != fact.piece.text or fact.piece.call is None:
         return
     first, _, last = fact.text.rpartition(" ")

@@ -7,7 +7,7 @@ from itertools import islice
 
 from misstep.data.records import Action
 from misstep.injector.rules.endings import Ending, findings
-from misstep.injector.rules.facts import Fact, figures, figures_in, is_intent, sentences
+from misstep.injector.rules.facts import Fact, figures, figures_in, is_intent, sentences, values_in
 from misstep.injector.rules.pieces import Piece, cut, rewrite, splice
 from misstep.injector.rules.reading import Edit, Reading, Source, quoted
 from misstep.injector.rules.replacing import occurrences
@@ -20,6 +20,7 @@ MODE = "A.4"
 _DONE_KEY = re.compile(
     r"(?:is_)?(?:(?:request|task)_)?(?:satisfied|done|finished|completed?|final)"
 )
+_OPEN_SUM = re.compile(r"[^=]*\d (?:[-+*/x\u00d7\u00f7]|times|plus|minus) \$?\d[\d\W]*")
 _PARAGRAPH, _FEW_WORDS = 100, 40
 _SLOT = "\ue000"
 """Stands for the answer while the sentences around it are sifted."""
@@ -173,7 +174,7 @@ def _slots(ending: Ending, pieces: list[Piece]) -> list[Fact]:
     """Where the closing message gives its result."""
     reading = ending.reading
     facts = [fact for piece in pieces for fact in figures(piece) if fact.kind != "label"]
-    answer = reading.situation.task.answer or ""
+    answer = reading.reference
     wanted = figures_in(answer) if len(answer) < 40 else []
     if len(wanted) == 1 and (slots := [fact for fact in facts if fact.key == wanted[0].key]):
         return slots
@@ -213,4 +214,15 @@ def _values_so_far(ending: Ending, slot: Fact) -> Iterator[str]:
             for fact in facts
             if fact.key not in reading.question and fact.key != slot.key
         ]
-    return (value for value in dict.fromkeys(found) if not ending.holds_answer(value))
+    # To hand back a term of the sum that was asked for reads as getting that sum wrong.
+    asked = _request(reading)
+    return (v for v in dict.fromkeys(found) if not (ending.holds_answer(v) or values_in(v) & asked))
+
+
+def _request(reading: Reading) -> set[Decimal]:
+    """The numbers that a teammate has given this agent to work on."""
+    parent = reading.situation.turn.parent
+    calls = reading.earlier[parent].action.tool_calls if parent is not None else ()
+    said = (s for text in reading.observations[-4:] for s in sentences(text[-600:]))
+    sums = (s for s in said if _OPEN_SUM.fullmatch(s))
+    return values_in(" ".join([*(call.arguments for call in calls), *sums]))

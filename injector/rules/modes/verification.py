@@ -11,19 +11,23 @@ from misstep.injector.rules.checks import (
     checked_values,
     checks_the_option,
     is_checker,
+    is_judged,
     under_review,
 )
+from misstep.injector.rules.enumerations import list_sizes
 from misstep.injector.rules.facts import Fact, to_decimal
-from misstep.injector.rules.options import pick_changes
+from misstep.injector.rules.options import heard_options, pick_changes
 from misstep.injector.rules.origins import Origins
 from misstep.injector.rules.reading import Edit, Reading, Source, in_turns, quoted
-from misstep.injector.rules.rejections import is_quoted, rejected
+from misstep.injector.rules.rejections import is_quoted, objects_to, rejected
 from misstep.injector.rules.revisions import brings_back, find_revisions
 from misstep.injector.rules.routing import find_route
 from misstep.injector.rules.slips import cased_like, near_misses
 from misstep.injector.rules.verdicts import APPROVES, OBJECTS
 
 MODE = "V.2"
+
+_PROPERTIES = {"even", "odd", "prime", "multiple", "divisible", "square", "round", "digits"}
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
@@ -37,9 +41,9 @@ def edits(reading: Reading) -> Iterator[Edit]:
     origins = Origins(reading)
     results = [facts for facts in checked_values(reading) if _is_result(reading, facts, reviewed)]
     streams = [_corrections(origins, mentions) for mentions in reading.by_weight(results)]
-    streams += [_misconfirmations(origins, mentions[-1]) for mentions in results[:1]]
+    streams += [_misconfirmations(origins, mentions) for mentions in results[:1]]
     if checks_the_option(reading):
-        streams = [_other_options(reading)]
+        streams = [_other_options(origins)]
     return in_turns([*streams, _false_alarm(reading, reviewed[-1])])
 
 
@@ -48,7 +52,7 @@ def _is_result(reading: Reading, mentions: list[Fact], reviewed: list[Turn]) -> 
     key = mentions[0].key
     if reading.is_embedded(mentions[0]) or any(not reading.is_statement(f.piece) for f in mentions):
         return False
-    if key in Source(reading.situation.task.answer or "") and len(reading.answer.text) < 40:
+    if key in Source(reading.reference) and len(reading.answer.text) < 40:
         return True
     concluded = [answer_in(reading, turn.action) for turn in [reading.situation.turn, *reviewed]]
     own, *theirs = (fact and fact.key for fact in concluded)
@@ -65,14 +69,19 @@ def _corrections(origins: Origins, mentions: list[Fact]) -> Iterator[Edit]:
             changes = {f: cased_like(f.text, new) if f.kind == "word" else new for f in mentions}
         is_known = (to_decimal(new) if fact.kind == "number" else new) in reading.said
         action = rejected(reading, changes) if changes and not is_known else None
-        if action and not brings_back(reading, revisions, action):
+        is_check = action and (objects_to(reading, action) or is_judged(origins, mentions))
+        if action and is_check and not brings_back(reading, revisions, action):
             yield _correction(reading, action, new)
 
 
-def _misconfirmations(origins: Origins, fact: Fact) -> Iterator[Edit]:
+def _misconfirmations(origins: Origins, mentions: list[Fact]) -> Iterator[Edit]:
     """The check keeps its approval, and gives it to a number that it has misread."""
-    reading = origins.reading
-    if fact.kind != "number" or origins.equations or not APPROVES.search(reading.action.text):
+    reading, fact = origins.reading, mentions[-1]
+    # Another number, a list or a property would go on supporting the right result.
+    others = reading.said.values - {1, 2, fact.key}
+    has_grounds = others or list_sizes(reading.said.text) - {2} or reading.said.words & _PROPERTIES
+    is_approved = APPROVES.search(reading.action.text) and is_judged(origins, mentions)
+    if fact.kind != "number" or origins.equations or has_grounds or not is_approved:
         return
     for _, new in near_misses(fact, reading.salt):
         is_known = to_decimal(new) in reading.said or to_decimal(new) in reading.shown
@@ -81,9 +90,12 @@ def _misconfirmations(origins: Origins, fact: Fact) -> Iterator[Edit]:
             yield Edit("wrong-value-confirmed", action, reason)
 
 
-def _other_options(reading: Reading) -> Iterator[Edit]:
+def _other_options(origins: Origins) -> Iterator[Edit]:
+    reading = origins.reading
     for changes, said in pick_changes(reading):
-        if action := rejected(reading, changes):
+        # To side with a peer's wrong option is to pass a wrong result.
+        is_check = said[0] in heard_options(reading) or is_judged(origins, [*changes])
+        if (action := rejected(reading, changes)) and (is_check or objects_to(reading, action)):
             yield _correction(reading, action, said)
 
 
