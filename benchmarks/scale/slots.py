@@ -1,0 +1,44 @@
+"""How busy the slots for live calls are kept, against a server that takes a second."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import misstep
+
+from .server import Call, serving
+from .shop import tasks
+
+_PROGRAM = f"{Path(__file__).with_name('relay.py')}:solve"
+_ENDS = 0.2
+
+
+def run(quick: bool) -> Iterator[str]:
+    slots = 8 if quick else 128
+    commands = {
+        "record": partial(misstep.record, tasks=tasks(3 * slots)),
+        "generate": partial(
+            misstep.generate, tasks=tasks(8 * slots), traces=6 * slots, injector="rules"
+        ),
+    }
+    for name, command in commands.items():
+        with serving(delay=1) as server, TemporaryDirectory() as out:
+            before = sum(os.times()[:4])
+            command(_PROGRAM, out=out, concurrency=slots)
+            cpu, calls = sum(os.times()[:4]) - before, server.calls()
+        share, seconds = _busy(calls, slots)
+        yield (
+            f"{name}: {share:.1%} of {slots} slots busy (goal: 90%) over the {seconds:.0f} s "
+            f"between the first and the last fifth of {len(calls):,} calls, "
+            f"with {1000 * cpu / len(calls):.1f} ms of CPU a call."
+        )
+
+
+def _busy(calls: list[Call], slots: int) -> tuple[float, float]:
+    """By the server's clock, so a slot that waits for our own work counts as idle."""
+    starts, aside = sorted(call.began for call in calls), int(_ENDS * len(calls))
+    first, last = starts[aside], starts[-aside]
+    busy = sum(max(0, min(call.ended, last) - max(call.began, first)) for call in calls)
+    return busy / (last - first) / slots, last - first
