@@ -347,7 +347,7 @@ async def break_off(http, how):
     if how == BROKEN:
         await response.prepare(http)
         await response.write(json.dumps(completion("The total is 1."))[:150].encode())
-    http.transport.close()
+    http.protocol.force_close()
     return response
 
 

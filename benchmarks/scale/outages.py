@@ -62,6 +62,7 @@ def run(quick: bool) -> Iterator[str]:
             yield f"With the tool's service down: {made} of {wanted} traces. {stop or ''}"
             down.clear()
             summary = generate()
+            verifies = misstep.verify(out).ok
             faults = Counter(log.read_text().splitlines())
             requests = faults.total() + len(server.calls())
         yield f"With it back, the same command: {summary.traces} of {wanted} traces."
@@ -79,7 +80,7 @@ def run(quick: bool) -> Iterator[str]:
             for trace in run_folder.traces()
         )
         yield f"Traces that end otherwise with the same action and no fault: {spoiled} (goal: 0)."
-        yield f"The dataset verifies: {misstep.verify(out).ok}."
+        yield f"The dataset verifies: {verifies}."
 
 
 async def _without_faults(trace: misstep.Trace) -> str | None:
