@@ -120,6 +120,8 @@ RECORDING = {
     "grader_fields": _option("NAME,...", "Task fields that only the grader may see."),
     "concurrency": _option("N", "Live model calls in flight (default: 8).", int),
     "workers": _option("N", "Processes that runs share (default: by cores, up to 4).", int),
+    "ray": _option("ADDRESS", "Run the program on this Ray cluster."),
+    "ray_files": _option("PATH,...", "Further files or folders to ship to the cluster."),
     "retries": _option("N", "Further tries of a failed model call (default: 6).", int),
     "timeout": _option("SECONDS", "The longest that one run may take (default: 1800).", float),
     "call_timeout": _option("SECONDS", "When to try a model call again (default: 600).", float),

@@ -27,6 +27,7 @@ from misstep.models.replies import TIMEOUT_SECONDS, Reply
 from misstep.models.reroute import open_route
 from misstep.replay.broker import Broker
 from misstep.replay.child import Nursery
+from misstep.replay.cluster import open_cluster
 from misstep.replay.functions import locate
 from misstep.replay.jobs import RUN_SECONDS, Job, LiveCall, Loan, Result, Setup
 from misstep.replay.loans import AskWorker
@@ -195,16 +196,22 @@ async def open_lab(
         return await (await asyncio.shield(opened)).serve(call, worker)
 
     async with AsyncExitStack() as stack:
-        most_shared = options.get("workers") or max(1, min(4, (os.cpu_count() or 2) - 1))
-        nursery = Nursery(setup, environment)
-        workers = Workers(
-            lambda _: Process(setup, nursery.start(), serve),
-            most_shared,
-            settings.isolation,
-            eager=bool(options.get("workers")),
-        )
-        stack.push_async_callback(workers.close)
-        stack.push_async_callback(nursery.close)
+        count = options.get("workers")
+        if address := options.get("ray"):
+            others, files = filter(None, [choices.environment]), options.get("ray_files")
+            workers = await stack.enter_async_context(
+                open_cluster(address, setup, others, serve, settings, store.folder, files, count)
+            )
+        else:
+            nursery = Nursery(setup, environment)
+            workers = Workers(
+                lambda _: Process(setup, nursery.start(), serve),
+                count or max(1, min(4, (os.cpu_count() or 2) - 1)),
+                settings.isolation,
+                eager=bool(count),
+            )
+            stack.push_async_callback(workers.close)
+            stack.push_async_callback(nursery.close)
         workers.warm_up(shared=live)
         route = None
         if live and settings.model:

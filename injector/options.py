@@ -58,6 +58,10 @@ class Options(TypedDict, total=False):
     """Live model calls in flight."""
     workers: int | None
     """Processes that runs share."""
+    ray: str | None
+    """The address of a Ray cluster to run the program on."""
+    ray_files: Names | None
+    """Further files or folders that the program needs on the cluster."""
     retries: int | None
     """Further tries of a model call that failed."""
     timeout: float | None
@@ -167,6 +171,8 @@ def adopt(store: Store, settings: Settings, tasks: list[Task]) -> None:
 
 
 def _check(options: Options) -> None:
+    if options.get("ray_files") and not options.get("ray"):
+        raise MisstepError("--ray-files is for --ray ADDRESS.")
     for name, value in options.items():
         if name not in Options.__annotations__:
             raise TypeError(f"unexpected keyword argument {name!r}")
