@@ -38,6 +38,8 @@ class Link(Record):
     agent: str
     setting: str
     """Who held what just before it."""
+    lead: int
+    """Its peers for the wrong option, less those against."""
     is_swayed: bool
 
 

@@ -18,6 +18,7 @@ from misstep.injector.candidates import obstacle
 from misstep.injector.certification import soundness
 from misstep.injector.certification.endings import ending
 from misstep.injector.certification.following import Follower
+from misstep.injector.certification.sums import is_passed_on
 from misstep.injector.summary import summarise
 from misstep.replay.jobs import Result
 
@@ -419,6 +420,41 @@ def test_a_wrong_value_that_is_not_what_failed_the_run_is_not_followed(
 ):
     course = Follower(question, 0, frozenset(), reference).course(run_of(*seed), run_of(*fork))
     assert course in (Course.UNKNOWN, Course.UNTAKEN)
+
+
+@pytest.mark.parametrize(
+    ("checker", "course"),
+    [("Checked: 620.", True), ("Checked: 600.", False), ("Corrected: 620.", False)],
+    ids=["passed on", "a slip the other way", "a slip onto the same value"],
+)
+def test_a_checker_who_works_it_out_anew_carries_nothing(checker, course):
+    seed = run_of("500 + 40 = 540", "540 + 70 = 610", "Checked: 610.", "610 + 33 = 643")
+    given = last_number(checker)
+    fork = run_of("500 + 40 = 550", "550 + 70 = 620", checker, f"{given} + 33 = {given + 33}")
+    follower = Follower("Start at 500. Add 40, 70, 33.", 0, frozenset(), "643")
+    assert (follower.course(seed, fork) == Course.CARRIED) == course
+
+
+@pytest.mark.parametrize(
+    ("later", "follows"),
+    [((410, 420), True), ((410, 400), False), ((60, 50), True), ((120, 150), True)],
+    ids=["added to", "the other way", "taken from 100", "times 3"],
+)
+def test_a_value_must_move_as_the_seeds_own_sum_would_move_it(later, follows):
+    assert is_passed_on((40, 50), later, (), {100, 3}) == follows
+
+
+def test_a_call_that_is_left_out_or_that_mends_in_silence_ends_the_following():
+    follower = Follower("Post 31, 32 and 45.", 0, frozenset({"post"}))
+    seed = run_of((31, "ok"), (32, "ok"), (45, "Total 108"), "It is 108.")
+    skipping = run_of((41, "ok"), (45, "Total 86"), "It is 86.")
+    assert follower.course(seed, skipping) != Course.CARRIED
+    assert follower.has_recovered(seed, run_of((41, "ok"), (32, "ok"), (45, "ok"), (31, "ok")))
+
+
+def test_a_sum_that_is_plainly_wrong_is_a_slip_of_the_seed_however_often_it_recurs():
+    seed = run_of("40 + 17 = 58", "It is 57.", "57 + 25 = 82, and 2 + 3 * 4 = 14.", "It is 82.")
+    assert soundness._Reading(SUM, seed).plain_mistakes() == {0: 1}
 
 
 def test_the_number_of_a_list_item_is_no_value_coming_back():

@@ -207,3 +207,12 @@ def test_when_tasks_run_out_a_recovered_action_is_forked_again_before_a_quota_is
     world = World(speakers=lambda task: "ab", modes=("R.1",), sticks=sticks, tasks=1)
     world.generate(6, per_task=6)
     assert world.count("step") == {0: 3, 1: 3}
+
+
+def test_a_step_that_few_seeds_offer_does_not_leave_its_share_to_the_easiest():
+    world = World(speakers=lambda task: "abcd", sticks=lambda plan: 1 if plan.step == 3 else 0.1)
+    world.fits = lambda step, mode: step != 1 or len(world.seeds) == 1
+    planner = world.generate(150, per_task=10)
+    steps = world.count("step")
+    assert max(steps.values()) <= 53
+    assert "little left to try" in " ".join(quota_notes(planner.quotas))

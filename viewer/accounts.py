@@ -20,7 +20,7 @@ def account(summary: Summary) -> str:
         for outcome, count in counts.items():
             lines.append(f"{count:>7,}   {outcome}: {outcome.meaning}")
             if example := summary.examples.get((kind, outcome)):
-                lines.append(textwrap.indent(example[:3000], " " * 12))
+                lines.append(textwrap.indent("For one: " * (count > 1) + example[:3000], " " * 12))
     lines.append("")
     if summary.modes:
         lines.append("Modes: " + ", ".join(f"{m} {count:,}" for m, count in summary.modes.items()))

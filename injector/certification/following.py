@@ -1,6 +1,5 @@
 """Follows a wrong value through a fork's later steps, beside the seed's. It costs no tokens."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,10 +10,10 @@ from misstep.data.proofs import Course
 from misstep.data.records import Action
 from misstep.data.tape import Tape
 from misstep.injector.certification.endings import is_closed, is_numeric
+from misstep.injector.certification.sums import Shift, is_passed_on, is_worked_out
 from misstep.injector.certification.turns import (
     Turn,
     aligned,
-    is_worked_out,
     numbers,
     options,
     stance,
@@ -22,11 +21,9 @@ from misstep.injector.certification.turns import (
     words,
 )
 
-Shift = tuple[float, float]
-"""A value in the seed, and what it is in the fork."""
-
 _MOST_SHIFTS = 24
 _MOST_VALUES = 12
+_MOST_TERMS = 60
 
 
 @dataclass(frozen=True)
@@ -114,7 +111,7 @@ class Follower:
         }
         in_seed = given | {n for turn in seed for n in (*turn.said, *turn.got)}
         slipped = [turn for at, turn in enumerate(seed) if at in self.unsound]
-        trail = Trail(given, in_seed, slipped, self.stateful, seed[self.step], now)
+        trail = Trail(given, in_seed, slipped, self.stateful, seed[self.step :], now)
         for theirs, ours in later:
             trail.take(theirs, ours)
         return trail
@@ -158,12 +155,15 @@ class Trail:
         in_seed: set[float],
         slipped: list[Turn],
         stateful: frozenset[str],
-        was: Turn,
+        seed: list[Turn],
         now: Turn,
     ) -> None:
+        """`seed` is from the injected step on, and `now` is the fork's turn there."""
+        was, *self._to_come = seed
         self._given, self._in_seed, self._stateful = given, in_seed, stateful
         self._slipped = slipped
         self.shifts = _replaced(was.said, now.said) + _replaced(was.got, now.got)
+        self._first = {old for old, _ in _replaced(was.said, now.said)}
         self.is_taken_up = was.got != now.got
         self.is_clean = True
         """No later step has done anything of its own that others went on with."""
@@ -184,18 +184,19 @@ class Trail:
     def take(self, theirs: Turn | None, ours: Turn) -> None:
         self.is_clean &= self._strays.isdisjoint(ours.said)
         self.is_taken_up |= any(new in ours.said for _, new in self.shifts)
+        self.is_clean &= not ours.mends or bool(theirs and theirs.mends)
         if not theirs:
-            # A look at the state, which the seed happened not to take, changes nothing.
-            self.is_clean &= not (ours.tools and ours.said)
-            self._strays |= set(ours.said) - self._in_seed - {new for _, new in self.shifts}
+            self._take_extra(ours)
             return
+        self._pass_over_until(theirs)
         # A step that shows its working, with no wrong value in it, has made a slip of its own.
         is_linked = len(ours.said) < 3 or any(new in ours.said for _, new in self.shifts)
         if is_sounder := self._avoids_a_slip(theirs, ours):
             carried, strays = [] if ours.tools else [(theirs.said[-1], ours.said[-1])], set[float]()
             self.shifts += carried
         else:
-            beside = ours.said if is_linked else None
+            is_a_guide = ours.tools or not self._is_slipped(theirs)
+            beside = ours.said if is_linked and is_a_guide else None
             carried, strays = self._account_for(theirs.said, ours.said, beside)
         if ours.tools or ours.results:
             is_seeds = is_sounder or theirs.action.same_as(ours.action)
@@ -216,6 +217,25 @@ class Trail:
         carried, strays = self._account_for(theirs, ours, ())
         self.is_clean &= not known.isdisjoint(carried)
         return bool(carried) and not strays
+
+    def _take_extra(self, ours: Turn) -> None:
+        wrong = {new for _, new in self.shifts}
+        self.is_clean &= not self._may_write(ours) and not (ours.tools and ours.said)
+        self._strays |= set(ours.said) - self._in_seed - wrong
+        # A further call with the seed's own value is a repair, though no result may show it.
+        if self._may_write(ours) and self._first & set(ours.said) and wrong.isdisjoint(ours.said):
+            self._returns = 2
+
+    def _pass_over_until(self, theirs: Turn) -> None:
+        """A call that the fork leaves out is a slip of its own."""
+        while self._to_come and (skipped := self._to_come.pop(0)) is not theirs:
+            self.is_clean &= not self._may_write(skipped) or self._is_slipped(skipped)
+
+    def _may_write(self, turn: Turn) -> bool:
+        return not self._stateful.isdisjoint(turn.tools) and not turn.is_a_look
+
+    def _is_slipped(self, theirs: Turn) -> bool:
+        return any(turn is theirs for turn in self._slipped)
 
     def _avoids_a_slip(self, theirs: Turn, ours: Turn) -> bool:
         """Whether the seed's step is no guide, and the fork's is right by its own lights."""
@@ -251,20 +271,15 @@ class Trail:
         return old in self._given and theirs[-1] != ours[-1]
 
     def _follows(self, shift: Shift, factors: Sequence[float] | None) -> bool:
-        """Whether the same sum, on a shifted value, would move its result this far."""
-        old, new = shift
-        # A given value is the result of no sum, and a fresh slip may move a value just as far.
-        if factors is None or self.is_back or (old in self._given and len(factors) < 3):
+        """Whether the same sum, on a shifted value, would move its result just so."""
+        old = shift[0]
+        # A value that is only repeated comes of no sum, and a fresh slip may move it as far.
+        is_repeated = old in self._given or any(old == before for before, _ in self.shifts)
+        if factors is None or self.is_back or (is_repeated and len(factors) < 3):
             return shift in self.shifts
-        for before, after in {*self.shifts[:4], *self.shifts[-_MOST_SHIFTS:]}:
-            moves = (abs(k * (after - before)) for k in (1, *factors))
-            if any(math.isclose(abs(new - old), move, abs_tol=0.006) for move in moves):
-                return True
-            for ratio in (after / before, before / after) if before and after else ():
-                rounding = (1 if new.is_integer() else 0.01) * max(1, abs(ratio))
-                if abs(new - old * ratio) < rounding:
-                    return True
-        return False
+        known = {*factors, *list(self._given)[:_MOST_TERMS]}
+        recent = {*self.shifts[:4], *self.shifts[-_MOST_SHIFTS:]}
+        return any(is_passed_on(earlier, shift, factors, known) for earlier in recent)
 
     def _note_return(self, theirs: Turn, ours: Turn, is_carrying: bool) -> None:
         # What a tool keeps is put right only when a tool says so.

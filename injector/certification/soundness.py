@@ -10,14 +10,10 @@ from collections.abc import Callable
 from misstep.data.attempts import Attempt
 from misstep.data.records import Action
 from misstep.data.tape import Tape
-from misstep.injector.certification.turns import Turn, is_worked_out, numbers, stance, turns, words
+from misstep.injector.certification.sums import is_worked_out, right_result
+from misstep.injector.certification.turns import Turn, numbers, stance, turns, words
 from misstep.injector.lab import Lab
 
-_MENDS = re.compile(
-    r"\b(?:is|was|are|were) (?:wrong|incorrect|mistaken|not (?:quite )?(?:right|correct))\b"
-    r"|\bshould (?:be|have been) \W?\d|, not \W?\d|\bcorrection:|\bI made a mistake",
-    re.IGNORECASE,
-)
 _MENDING_TOOL = re.compile(
     r"(?:^|[ _-])(?:undo|void|amend|correct|roll_?back"
     r"|(?:reverse|fix|repair)_?(?:last|entry|line|trans|post|pay))",
@@ -92,7 +88,7 @@ class _Reading:
         self._repairs = [
             at
             for at, turn in enumerate(self._turns)
-            if _MENDS.search(turn.action.text[:4000]) or _MENDING_TOOL.search(" ".join(turn.tools))
+            if turn.mends or _MENDING_TOOL.search(" ".join(turn.tools))
         ]
         hints = (at for at, turn in enumerate(self._turns) if _MAY_MEND.search(turn.text[:4000]))
         self._last_hint = max([*self._repairs, *hints], default=0)
@@ -109,6 +105,8 @@ class _Reading:
             return next(iter(tries), self._last)
         if self._right and stance(turn.text, self._question) not in (None, self._right):
             return self._recanted(at)
+        if (right := right_result(turn.action.text)) is not None:
+            return self.put_right(at, Action(text=f"{right:.15g}"))
         own, invented = set(turn.said) - self._known_before(at), self._invented(at)
         for repair in (step for step in self._repairs if step > at):
             said, dropped = set(self._turns[repair].said), own - self._used_after(repair)
@@ -134,7 +132,7 @@ class _Reading:
         turn = self._turns[at]
         if at == self._last or (self._right and stance(turn.text, self._question)):
             return False
-        if turn.tools and all(f"{name}({{}})" in turn.text for name in turn.tools):
+        if turn.has_no_arguments:
             return not self._control.isdisjoint(turn.tools)
         if at < self._last_hint or not turn.said or self._invented(at):
             return True

@@ -13,7 +13,6 @@ from misstep.data.proofs import Link
 from misstep.data.tape import Tape
 from misstep.injector.certification.turns import stance, turns
 
-_PRIOR = {True: 0.5, False: 1.0}
 _WORTH_OF_OTHER_FORKS = 6
 """As many replies in this very place count for as much as all other forks, since tasks differ."""
 
@@ -32,7 +31,10 @@ def links_in(question: str, step: int, seed: Tape, fork: Tape) -> tuple[Link, ..
         own = {wrong: "for it", None: "undecided"}.get(held.pop(agent, None), "against it")
         allies = sum(theirs == wrong for theirs in held.values())
         setting = f"{agent}, {own}, with {allies} for and {len(held) - allies} against"
-        links.append(Link(step=at, agent=agent, setting=setting, is_swayed=pick == wrong))
+        lead = 2 * allies - len(held)
+        links.append(
+            Link(step=at, agent=agent, setting=setting, lead=lead, is_swayed=pick == wrong)
+        )
         held[agent] = pick
     return tuple(links)
 
@@ -64,7 +66,9 @@ class Sway:
 
     def _resistance(self, link: Link, again: Sequence[bool]) -> float:
         """The odds against being swayed there."""
-        counts = {side: prior + self._seen[link.setting, side] for side, prior in _PRIOR.items()}
+        # Until more is known, an agent is taken to side with most of its peers.
+        priors = {True: 0.5, False: 1.0 if link.lead >= 0 else 4.0}
+        counts = {side: prior + self._seen[link.setting, side] for side, prior in priors.items()}
         weight = min(1, _WORTH_OF_OTHER_FORKS / sum(counts.values()))
         swayed, unmoved = (weight * counts[side] + again.count(side) for side in (True, False))
         return unmoved / swayed

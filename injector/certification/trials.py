@@ -133,7 +133,8 @@ class Trials:
         alike = sum(ended == self.proof.ending for ended in repeats)
         failed = sum(ended is not None for ended in repeats)
         right = sum(control.ending is None for control in controls)
-        said = [f"{failed} of {len(repeats)} further forks fail, {alike} alike"] * bool(repeats)
+        how = f", {alike} alike" * bool(failed)
+        said = [f"{failed} of {len(repeats)} further forks fail{how}"] * bool(repeats)
         return said + [f"{right} of {len(controls)} controls succeed"] * bool(controls)
 
     def _evidence(self) -> odds.Evidence:

@@ -1,9 +1,6 @@
 """A run as its values: what each step said, passed to tools and got back."""
 
-import itertools
-import math
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property, lru_cache
@@ -15,7 +12,12 @@ from misstep.grading import choice
 _NUMBER = re.compile(r"(?:(?<![\w)%])-)?(?<![\d.])\d{1,15}(?:,\d{3})*(?:\.\d{1,15})?")
 _LIST_MARKER = re.compile(r"^[ \t*#]{0,8}(?:Step )?\d{1,3}[.):][ *]+(?=\S)", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d_]{3,}")
-_MOST_TERMS = 12
+_MENDS = re.compile(
+    r"\b(?:is|was|are|were) (?:wrong|incorrect|mistaken|not (?:quite )?(?:right|correct))\b"
+    r"|\bshould (?:be|have been) \W?\d|, not \W?\d|\bcorrect(?:ion|ed)(?::| to\b)"
+    r"|\bI made a mistake",
+    re.IGNORECASE,
+)
 _MOST_CHARACTERS = 20_000
 
 
@@ -37,6 +39,20 @@ class Turn:
     @property
     def got(self) -> tuple[float, ...]:
         return numbers(self.results)
+
+    @property
+    def mends(self) -> bool:
+        """Whether it says that it puts something right."""
+        return bool(_MENDS.search(self.action.text[:4000]))
+
+    @property
+    def has_no_arguments(self) -> bool:
+        return bool(self.tools) and not any(c.parsed_arguments() for c in self.action.tool_calls)
+
+    @property
+    def is_a_look(self) -> bool:
+        """A call that is given nothing and reports values, or has yet to, changes nothing."""
+        return self.has_no_arguments and bool(self.got or not self.results)
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -75,15 +91,6 @@ def aligned(seed: list[Turn], fork: list[Turn]) -> list[tuple[Turn | None, Turn]
 def numbers(text: str) -> tuple[float, ...]:
     found = _NUMBER.findall(_LIST_MARKER.sub("", text[-_MOST_CHARACTERS:]))
     return tuple(float(each.replace(",", "")) for each in found)
-
-
-def is_worked_out(value: float, terms: Iterable[float]) -> bool:
-    near = list(terms)[-_MOST_TERMS:]
-    for a, b in itertools.permutations(near, 2):
-        results = (a + b, a - b, a * b, a * b / 100, a / b if b else math.nan)
-        if any(math.isclose(value, result, abs_tol=0.006) for result in results):
-            return True
-    return False
 
 
 @lru_cache(maxsize=4096)

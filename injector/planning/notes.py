@@ -7,6 +7,7 @@ from misstep.injector.planning.quotas import PARTS, Cell, Quotas
 from misstep.injector.planning.shares import least_edge
 
 _EDGE_WORTH_TELLING = 0.05
+_FEWEST_TO_TELL = 30
 _MOST_NAMED = 6
 
 
@@ -18,8 +19,8 @@ def _on_places(quotas: Quotas) -> Iterator[str]:
     if lost := [cell for cell in quotas.offsets if cell in quotas.given_up]:
         misses = sum(quotas.misses[cell] for cell in lost)
         yield (
-            f"Gave up the quota for {_places(lost)}, after {misses} tries that gave no trace. "
-            "The other steps share it."
+            f"Gave up the quota for {_places(lost)}, after {misses} tries that gave no trace"
+            f"{' and with little left to try' * bool(quotas.starved)}. The other steps share it."
         )
     usable = quotas.usable(quotas.offsets)
     if over := [cell for cell in usable if quotas.held[cell] > 1.25 * quotas.due(cell) + 2]:
@@ -68,12 +69,21 @@ def _on_guessing(quotas: Quotas) -> Iterator[str]:
         if turns := Counter(cell.agent for cell in quotas.usable(cells)):
             edges[least_edge(tuple(sorted(turns.values())), len(cells), agents)] += seeds
     edge = sum(edge * seeds for edge, seeds in edges.items()) / (edges.total() or 1)
+    edge = max(edge, _edge_of_the_last_step(quotas))
     if edge > _EDGE_WORTH_TELLING:
         yield (
             "Steps and agents cannot both be even here, since some agents speak more or some "
             f"steps give no trace. A blind guess may gain about {edge * 100:.0f} points on chance; "
             "`misstep audit` measures it."
         )
+
+
+def _edge_of_the_last_step(quotas: Quotas) -> float:
+    """It is the easiest to fill, so it takes what goes over a quota."""
+    last = sum(quotas.held[cell] for cell in quotas.offsets if cell.part == PARTS)
+    chance = sum(seeds / len(cells) for (cells, _), seeds in quotas.shapes.items())
+    traces = sum(quotas.held[mode] for mode in quotas.goal.modes)
+    return last / traces - chance / quotas.seeds if traces >= _FEWEST_TO_TELL else 0
 
 
 def _places(cells: Iterable[Cell]) -> str:

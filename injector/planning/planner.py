@@ -92,7 +92,7 @@ class Planner:
                 self._resting[self._queue.popleft()] = None
             elif more_seeds or self._running or self._licence == Licence.DOUBTED:
                 return None
-            else:
+            elif not (self._squeezed == 2 and self.quotas.give_up_starved()):
                 self._squeezed += 1
 
     def has_room(self, failed: Attempt) -> bool:
@@ -239,12 +239,23 @@ class Planner:
         option, needed = found
         if is_new and needed < Licence.DOUBTED:
             self._needed.append(needed)
+            if needed == Licence.OVER_QUOTA and self._makes_room():
+                return self._take_from(seed_id)
         if needed > self._licence:
             if needed < Licence.DOUBTED:
                 return None
             self._gambled.add(seed_id)
         self._start(option.plan, self._chooser.will_stand_out(menu, option), needed)
         return option.plan
+
+    def _makes_room(self) -> bool:
+        """Where new seeds offer only what is full, some other quota is not going to be filled."""
+        is_stuck = self._licence == Licence.OVER_QUOTA and not self._squeezed
+        if not (is_stuck and self.quotas.give_up_starved()):
+            return False
+        # One more such seed gives up the next.
+        self._needed[0] = Licence.WITHIN_QUOTA
+        return True
 
     def _cheapest(self, menu: Menu, most: Licence) -> tuple[Option, Licence] | None:
         for licence in list(Licence)[: most + 1]:

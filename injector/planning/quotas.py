@@ -12,8 +12,11 @@ from misstep.injector.planning.shares import even_shares
 PARTS = 20
 """A run is cut into this many parts, and its last step is one more."""
 _TOLERANCE = 1.02
+_STARVED = 0.7
 _STANDING_OUT = 0.02
 _MISSES_PER_TRACE = 12
+_MISSES_AT_A_PLACE = 20
+"""A lost place is a shortcut, so it is worth more than a lost mode."""
 _MOST_PATIENCE = 40
 _PATIENCE_IN_A_ROLE = 8
 _SEEDS_FOR_A_LENGTH = 30
@@ -57,6 +60,8 @@ class Quotas:
         """For each cell of a seed, how its quota is rounded."""
         self.offered: set[Cell] = set()
         self.given_up: set[Cell] = set()
+        self.starved: set[Cell] = set()
+        """Those of them that were given up since new seeds had nothing for them."""
         self.shapes: Counter[tuple[tuple[Cell, ...], int]] = Counter()
         self._shares: dict[Cell, float] | None = None
         self._in_span: dict[Span | None, float] = {}
@@ -106,10 +111,21 @@ class Quotas:
             return
         self.offer([cell])
         (self.hits if hit and not stood_out else self.misses)[cell] += 1
-        is_lost = self._is_lost(cell, self._patience(len(self.offsets)))
-        if is_lost != (cell in self.given_up):
+        is_lost = self._is_lost(cell, self._patience(len(self.offsets)), _MISSES_AT_A_PLACE)
+        if is_lost != (cell in self.given_up) and cell not in self.starved:
             self.given_up ^= {cell}
             self._shares = None
+
+    def give_up_starved(self) -> bool:
+        """The emptiest cell's share goes to all the others, and not to the one easiest to fill."""
+        usable = self.usable(self.offsets)
+        hungry = [cell for cell in usable if self.held[cell] < _STARVED * self.due(cell)]
+        if not hungry or len(usable) == 1:
+            return False
+        self.starved.add(cell := min(hungry, key=self.fill))
+        self.given_up.add(cell)
+        self._shares = None
+        return True
 
     def fill(self, cell: Cell) -> float:
         """Orders cells, the neediest first."""
@@ -134,9 +150,10 @@ class Quotas:
         return self._is_lost(mode, self._patience(2 * len(self.goal.modes)))
 
     def gave_up_mode_in(self, mode: str, role: str) -> bool:
-        # Where no mode has stuck yet, it is the cell's own patience that counts.
-        is_outdone = self.hits[None, role] > 0 and self._is_lost((mode, role), _PATIENCE_IN_A_ROLE)
-        return is_outdone or self.gave_up_mode(mode)
+        # Where no other mode does better, it is the cell's own patience that counts.
+        is_outdone = self.hits[None, role] > 2 * self.hits[mode, role]
+        is_lost = is_outdone and self._is_lost((mode, role), _PATIENCE_IN_A_ROLE)
+        return is_lost or self.gave_up_mode(mode)
 
     def due_in(self, span: Span | None) -> float:
         spans = self.goal.lengths or (ANY_LENGTH,)
@@ -155,8 +172,8 @@ class Quotas:
     def _patience(self, quotas: int) -> int:
         return min(_MOST_PATIENCE, 8 + self.goal.traces // max(1, quotas))
 
-    def _is_lost(self, key: Hashable, patience: int) -> bool:
-        return self.misses[key] >= patience + _MISSES_PER_TRACE * self.hits[key]
+    def _is_lost(self, key: Hashable, patience: int, per_trace: int = _MISSES_PER_TRACE) -> bool:
+        return self.misses[key] >= patience + per_trace * self.hits[key]
 
     def _share(self, cell: Cell) -> float:
         """Of the traces in its span."""
