@@ -35,7 +35,7 @@ class Extractor:
         return change_texts(value, self._in_text)
 
     def _in_text(self, text: str) -> str:
-        if not any(sign in text for sign in _SIGNS):
+        if not any(map(text.__contains__, _SIGNS)):
             return text
         if text not in self._marks:
             self._marks[text] = _ENCODED.sub(self._mark, text)

@@ -24,6 +24,7 @@ from misstep.data.transcript import unseen
 from misstep.models.replies import Reply
 from misstep.replay import drift
 from misstep.replay.codec import Body, Codec
+from misstep.replay.history import History
 from misstep.replay.jobs import Halt, Job, Retake
 from misstep.replay.masks import Masks
 from misstep.replay.matching import Matcher
@@ -86,6 +87,9 @@ class Run:
         self.tools = ToolDesk(self)
         self.order = Sequencer([*self.seed.steps, *self.tools.unused], self.horizon)
         self._parent = parent
+        self._histories = defaultdict[str, History](partial(History, self.masks))
+        self._said = ""
+        """What models have written in a fork."""
         self._unnamed: dict[int, tuple[object, int]] = {}
         self._asked: Counter[tuple[str, str]] = Counter()
         self._images_sent: defaultdict[str, set[str]] = defaultdict(set)
@@ -116,7 +120,7 @@ class Run:
     def as_seed(self, value: T) -> T:
         """A hidden value with the seed's readings of the clock in place of today's."""
         try:
-            return self.volatile.with_seeds_clock(value, self._said())
+            return self.volatile.with_seeds_clock(value, self._said)
         except TwoDates as reading:
             detail = (
                 f"A live step would see the present ({reading}), and the prefix an earlier time."
@@ -129,7 +133,7 @@ class Run:
         if self.exact and self.volatile.match(self.seed.answer, answer):
             answer = self.seed.answer
         with suppress(TwoDates):
-            answer = self.volatile.with_seeds_clock(answer, self._said())
+            answer = self.volatile.with_seeds_clock(answer, self._said)
         is_dated = self.seed.clock or not self.job.tape
         clock = (*self.seed.clock, *self.volatile.end()) if is_dated else ()
         waits = tuple(sorted(self.waits))
@@ -141,7 +145,7 @@ class Run:
         self.calls_held += 1
         try:
             self.secrets.add_headers(call.headers)
-            return self.masks.restore(await self._step(call, self.masks.hide(call.request)))
+            return self.masks.restore(await self._step(call))
         except asyncio.CancelledError:
             self.halt(Outcome.OUTAGE, "The program gave up on a model call before its reply came.")
             raise
@@ -170,13 +174,11 @@ class Run:
         first = min(left, key=lambda event: event.started, default=None)
         return first if first and first.started < self.horizon else None
 
-    async def _step(self, call: ModelCall, request: Body) -> Body:
-        scope, parts = (
-            call.scope,
-            call.codec.split(request if self.exact else self.as_seed(request)),
-        )
-        chain: blobs.Blobs = {}
-        key = blobs.put_chain(chain, parts)
+    async def _step(self, call: ModelCall) -> Body:
+        scope, history = call.scope, self._histories[call.scope.agent or UNNAMED]
+        request = history.hide(call.request)
+        parts = call.codec.split(request if self.exact else self.as_seed(request))
+        key, chain = history.chain(parts)
         recorded = self._recorded(call, key, parts)
         if self.exact and not recorded:
             if spare := self.tools.spare_step(scope):
@@ -209,6 +211,8 @@ class Run:
             self.instructions[agent] = "\n".join(m.text for m in messages if m.role == "system")
         self.frameworks.update(filter(None, [scope.framework]))
         self.tools.note_step(scope)
+        if self.job.tape and origin != "replayed":
+            self._said += f"{completion.action.render()}\n"
         self.steps.append(
             Step(
                 index=len(self.steps),
@@ -246,9 +250,6 @@ class Run:
         if not found and (tool := self.tools.read_anew(call.scope, key)):
             return take(lambda step: step.inside == tool.started)
         return found
-
-    def _said(self) -> str:
-        return "\n".join(step.action.render() for step in self.steps if step.origin != "replayed")
 
     async def _reply(
         self, call: ModelCall, key: str, recorded: Step | None

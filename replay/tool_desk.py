@@ -1,6 +1,8 @@
 """Matches a run's tool calls with the tape's, and records their results."""
 
 import json
+import operator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -148,16 +150,18 @@ class ToolDesk:
     def _take(self, ticket: Ticket) -> ToolRun | None:
         run, arguments = self._run, parse_or_keep(ticket.arguments)
         named = [
-            (tool, parse_or_keep(tool.arguments))
+            tool
             for tool in self.unused
             if tool.name == ticket.use.name
             and (tool.branch == ticket.scope.branch or not run.exact)
         ]
         call_id, lane = ticket.use.call_id, ticket.waiter.lane
-        named.sort(key=lambda pair: (pair[0].call_id != call_id, pair[0].lane != lane))
-        found = next((tool for tool, recorded in named if recorded == arguments), None)
-        if not found and run.exact:
-            found = next((tool for tool, old in named if run.volatile.match(old, arguments)), None)
+        named.sort(key=lambda tool: (tool.call_id != call_id, tool.lane != lane))
+
+        def first(fits: Callable[[object, object], bool]) -> ToolRun | None:
+            return next((t for t in named if fits(parse_or_keep(t.arguments), arguments)), None)
+
+        found = first(operator.eq) or (first(run.volatile.match) if run.exact else None)
         if found:
             self.unused.remove(found)
         return found

@@ -115,10 +115,10 @@ class Bench:
 
 
 @contextmanager
-def open_bench(folder, model):
+def open_bench(folder, model, program="dispatch.py:solve"):
     options = {"concurrency": 32, "retries": 2}
     with open_store(folder, write=True, create=True) as store, asyncio.Runner() as runner:
-        choices = choose(f"{PROGRAMS}/dispatch.py:solve", options, None)
+        choices = choose(f"{PROGRAMS}/{program}", options, None)
         adopt(store, choices.settings, [])
         stack = AsyncExitStack()
         try:

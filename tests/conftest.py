@@ -36,7 +36,8 @@ def model(monkeypatch):
 def shared_bench(tmp_path_factory):
     with SimulatedModel() as served, pytest.MonkeyPatch.context() as monkeypatch:
         point_at(served, monkeypatch)
-        with open_bench(tmp_path_factory.mktemp("bench"), served) as opened:
+        folder = tmp_path_factory.mktemp("bench")
+        with open_bench(folder, served, "warm_dispatch.py:solve") as opened:
             monkeypatch.undo()
             yield opened
 

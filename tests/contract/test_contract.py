@@ -80,6 +80,10 @@ def swapped(recording, case):
         result, _ = recording.run(f"swap {at}", swap)
         fork = result.tape
 
+        if result.halt and original.environment and case.parallel:
+            # A guardrail that trips cancels whatever the agent beside it has in flight.
+            assert result.halt.outcome == "outage"
+            continue
         assert result.halt is None, at
         assert [(s.agent, s.action, s.origin) for s in fork.steps[:at]] == [
             (s.agent, s.action, "replayed") for s in tape.steps[:at]
