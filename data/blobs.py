@@ -7,13 +7,15 @@ from typing import Any
 
 Blobs = dict[str, str]
 
+_compact = json.JSONEncoder(separators=(",", ":")).encode
+
 
 def digest(text: str) -> str:
     return hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=12).hexdigest()
 
 
 def put(blobs: Blobs, value: object) -> str:
-    text = json.dumps(value, separators=(",", ":"))
+    text = _compact(value)
     key = digest(text)
     blobs[key] = text
     return key

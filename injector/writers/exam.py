@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import NamedTuple
 
 from misstep import taxonomy
@@ -15,6 +16,8 @@ from misstep.injector.writers.prompts import NO_MISTAKE
 from misstep.injector.writing import Dropped, Situation
 
 _STAGED = "staged"
+# Replies are kept under this name in place of an attempt's, so a folder pays for one trial.
+_PAYER = "exam"
 
 
 class Case(NamedTuple):
@@ -83,10 +86,20 @@ class Examiner:
         """A reply that cannot be read costs this attempt, and the next goes on from that case."""
         verdicts = self._verdicts[checker.model]
         async with nullcontext() if checker.blocking else self._turns[checker.model]:
-            for case in CASES:
-                if case not in verdicts and not self.objection(checker.model):
-                    known = taxonomy.load()
-                    given = await verdict_on(checker, "trial", case.situation, case.other, known)
-                    verdicts[case] = _STAGED if given.staged else given.mode
-        if found := self.objection(checker.model):
-            raise Dropped(Outcome.UNWRITTEN, found)
+            try:
+                for case in CASES:
+                    if case not in verdicts and not self.objection(checker.model):
+                        verdicts[case] = await _verdict(checker, case)
+                if found := self.objection(checker.model):
+                    raise Dropped(Outcome.UNWRITTEN, found)
+            except Dropped as dropped:
+                # Such a reply must not stand for ever: the user may put a better model there.
+                if dropped.outcome == Outcome.UNWRITTEN:
+                    checker.lab.store.forget_replies(_PAYER)
+                raise
+
+
+async def _verdict(checker: Endpoint, case: Case) -> str:
+    checker, purpose = replace(checker, attempt=_PAYER), f"trial of {checker.model}"
+    given = await verdict_on(checker, purpose, case.situation, case.other, taxonomy.load())
+    return _STAGED if given.staged else given.mode

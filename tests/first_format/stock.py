@@ -1,0 +1,4 @@
+"""The prompts of till.py."""
+
+CALCULATOR = "You are the calculator."
+REPORTER = "You are the reporter."
