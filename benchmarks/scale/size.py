@@ -82,7 +82,7 @@ def _generate(traces: int) -> _Cost:
 def _tapes(short: int, long: int) -> Iterator[str]:
     tasks = [talk(wire, steps) for wire in WIRES for steps in (short, long)]
     with SimulatedModel() as model, TemporaryDirectory() as out:
-        with patch.dict(os.environ, OPENAI_BASE_URL=model.url):
+        with patch.dict(os.environ, OPENAI_BASE_URL=model.url, OPENAI_API_KEY="unused"):
             record(f"{Path(__file__).with_name('talk.py')}:solve", tasks=tasks, out=out)
         with open_store(Path(out)) as store:
             sizes = stored_bytes(store)

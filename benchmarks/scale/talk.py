@@ -6,7 +6,9 @@ from typing import Any
 import httpx
 
 _ROOT = os.environ["OPENAI_BASE_URL"].removesuffix("/v1")
-_CLIENT = httpx.Client(base_url=_ROOT, trust_env=False)
+_KEY = os.environ["OPENAI_API_KEY"]
+_HEADERS = {"authorization": f"Bearer {_KEY}", "x-api-key": _KEY, "x-goog-api-key": _KEY}
+_CLIENT = httpx.Client(base_url=_ROOT, headers=_HEADERS, trust_env=False)
 
 
 def solve(question: str, task: dict[str, Any]) -> str:
