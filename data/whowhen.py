@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from misstep.data import media
 from misstep.data.blobs import digest
@@ -27,25 +28,36 @@ _CHECKSUM = "misstep_checksum"
 
 def write(traces: Iterable[Trace], to: Path, run_folder: Path) -> int:
     """Make `to` hold `1.json` upward, their images and nothing else. Returns how many traces."""
-    traces = list(traces)
-    names = _export_names(agent for trace in traces for agent in _agents(trace.transcript))
-    files = {f"{number}.json": trace for number, trace in enumerate(traces, 1)}
+    agents, images, files = set[str](), set[str](), list[str]()
     stored = media.MediaFolder(run_folder / media.FOLDER)
-    images = {source for trace in traces for source in _sources(trace.transcript)}
-    documents = ((name, _encode(name, _document(trace, names))) for name, trace in files.items())
-    copies = ((name, stored.read(name)) for name in sorted(filter(media.is_stored, images)))
     try:
-        _replace_export(to, chain(documents, copies))
+        # Names depend on all the traces, which may not fit in memory.
+        with tempfile.TemporaryFile("w+") as spool:
+            for number, trace in enumerate(traces, 1):
+                document = _document(trace)
+                history = document["history"]
+                agents.update(document["system_prompt"], (entry["name"] for entry in history))
+                images.update(*(part.get("images", ()) for part in (document, *history)))
+                files.append(f"{number}.json")
+                print(json.dumps(document), file=spool)
+            spool.seek(0)
+            names = _export_names(agents)
+            documents = (
+                (file, _encode(file, _renamed(json.loads(line), names)))
+                for file, line in zip(files, spool, strict=True)
+            )
+            copies = ((name, stored.read(name)) for name in sorted(filter(media.is_stored, images)))
+            _replace_export(to, chain(documents, copies))
     except OSError as error:
         raise MisstepError(f"Cannot export to {to}: {error}. Choose another folder.") from error
-    return len(traces)
+    return len(files)
 
 
-def _document(trace: Trace, names: Mapping[str, str]) -> dict[str, object]:
+def _document(trace: Trace) -> dict[str, Any]:
     task, label, transcript = trace.task, trace.label, trace.transcript
     labelled = timeline(transcript).index((transcript.steps[label.step], None))
     history = [
-        {"content": content, "role": role, "name": names[agent], **_listed(images)}
+        {"content": content, "role": role, "name": agent, **_listed(images)}
         for content, role, agent, images in _history(transcript)
     ]
     return {
@@ -56,13 +68,21 @@ def _document(trace: Trace, names: Mapping[str, str]) -> dict[str, object]:
         "level": str(task.fields.get("level", "")),
         "ground_truth": task.answer or _expected_state(task),
         "history": history,
-        "mistake_agent": names[label.agent],
+        "mistake_agent": label.agent,
         "mistake_step": str(labelled),
         "mistake_reason": label.reason,
-        "system_prompt": {names[agent]: text for agent, text in transcript.instructions.items()},
+        "system_prompt": transcript.instructions,
         "mistake_mode": label.mode,
         "mistake_mode_name": trace.mode.name,
         "trace_id": trace.id,
+    }
+
+
+def _renamed(document: dict[str, Any], names: Mapping[str, str]) -> dict[str, Any]:
+    return document | {
+        "history": [entry | {"name": names[entry["name"]]} for entry in document["history"]],
+        "mistake_agent": names[document["mistake_agent"]],
+        "system_prompt": {names[agent]: text for agent, text in document["system_prompt"].items()},
     }
 
 
@@ -104,11 +124,6 @@ def _listed(images: tuple[Image, ...]) -> dict[str, list[str]]:
     return {"images": [image.source for image in images]} if images else {}
 
 
-def _sources(transcript: Transcript) -> set[str]:
-    later = (image for *_, images in _history(transcript) for image in images)
-    return {image.source for image in chain(transcript.images, later)}
-
-
 def _speaker(turn: Turn | None, result: ToolResult) -> str:
     return _TERMINAL if turn and turn.agent == result.agent else result.agent
 
@@ -119,10 +134,6 @@ def _result_text(turn: Turn | None, result: ToolResult) -> str:
     is_plain = calls.count(result.tool) == 1 or (turn and turn.agent != result.agent)
     call = result.tool if is_plain else f"{result.tool}({result.arguments})"
     return f"{call} {'failed' if result.error else 'returned'}: {result.output}"
-
-
-def _agents(transcript: Transcript) -> set[str]:
-    return {*transcript.instructions, *(agent for _, _, agent, _ in _history(transcript))}
 
 
 def _export_names(agents: Iterable[str]) -> dict[str, str]:

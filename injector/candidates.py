@@ -38,6 +38,12 @@ class Candidates:
         self._nearest: dict[str, tuple[int, str]] = {}
         """For each mode, how far the best step so far got, and what stopped it."""
         self.placed: set[str] = set()
+        self._read: set[str] = set()
+
+    @property
+    def barren_seeds(self) -> int:
+        """How many were read, if none had a place. A seed that is full is never read."""
+        return 0 if self.placed else len(self._read)
 
     @property
     def unplaced(self) -> dict[str, str]:
@@ -54,6 +60,7 @@ class Candidates:
         return lab.ledger.is_open(subject, lab.gate)
 
     def of(self, seed_id: str) -> list[Injection]:
+        self._read.add(seed_id)
         return [plan for site in _sites(self._writer.lab, seed_id) for plan in self.at(site)]
 
     def at(self, site: Site) -> list[Injection]:

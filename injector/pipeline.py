@@ -80,7 +80,7 @@ class Pipeline:
     @property
     def _barren(self) -> bool:
         """Whether more seeds would be a waste."""
-        nothing_fits = self._seeds >= _BARREN_SEEDS and not self._candidates.placed
+        nothing_fits = self._candidates.barren_seeds >= _BARREN_SEEDS
         return nothing_fits or self._seeds >= self._seeds_allowed or bool(self._stop_spending())
 
     def _stop_spending(self) -> str | None:
@@ -180,7 +180,7 @@ class Pipeline:
             return "No seed can be forked with this --run-tools." if had_seeds else _NO_SEEDS
         if found := self._stop_spending():
             return found
-        if self._barren or not self._candidates.placed:
+        if self._barren or self._candidates.barren_seeds:
             return (
                 "No mode that was asked for fits the steps of the latest seeds. The summary "
                 "says why. With `misstep inject --action` you can write wrong actions yourself."

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import filelock
 import pytest
-from commands import rows
+from commands import misstep_here, rows
 from simulated_writer import is_exam
 
 import misstep
@@ -119,6 +119,18 @@ def test_a_kill_during_a_control_does_not_pay_for_it_again(bench, monkeypatch):
         } == {1}
 
 
+def test_a_run_whose_seeds_are_all_full_extends_until_its_tasks_run_out(bench, monkeypatch):
+    monkeypatch.setattr("misstep.injector.pipeline._BARREN_SEEDS", 2)
+    tasks = [bench.task("quick:solve", place) for place in range(3)]
+
+    def generate(traces):
+        pipeline = Pipeline(RuleWriter(bench.lab), tasks, Goal(traces, ("R.3",), per_task=1))
+        return bench.wait(pipeline.run(lambda _: None))
+
+    assert [generate(traces).traces for traces in (2, 3)] == [2, 3]
+    assert "The tasks ran out" in generate(4).shortfall
+
+
 @pytest.fixture
 def first_format(tmp_path, monkeypatch):
     """A folder that an early version made, beside its program."""
@@ -139,6 +151,8 @@ def test_an_early_folder_opens_whole_and_extends_until_something_changes(model, 
     ]
     assert (len(list(run.seeds())), misstep.export("run", to="export")) == (1, 2)
     assert misstep.verify("run").ok
+    listed = [line.split() for line in misstep_here("show", "run").stdout.splitlines()]
+    assert listed[-1][:3] == [earlier[-1]["id"], earlier[-1]["seed_id"], "program"]
 
     assert first_format(traces=5).spend.calls == 3 + len(model.requests)
     longer = rows(Path("run/traces.jsonl"))
@@ -201,7 +215,8 @@ def test_tapes_and_rows_grow_with_their_length_in_every_format(bench):
     for wire in size.WIRES:
         for steps in (6, 30):
             task = as_task(size.talk(wire, steps), "talk")
-            bench.wait(seeding.record(bench.lab, bench.add(task)))
+            attempt = bench.wait(seeding.record(bench.lab, bench.add(task)))
+            assert attempt.outcome == "seed", attempt.detail
     sizes = size.stored_bytes(bench.lab.store)
     for wire in size.WIRES:
         for short, long in zip(sizes[f"{wire}-6"], sizes[f"{wire}-30"], strict=True):

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from rich import box
+from rich.cells import cell_len, set_cell_size
+from rich.segment import Segment, Segments
 from rich.table import Column, Table
 
 from misstep.data.attempts import Attempt, Outcome
@@ -20,19 +22,24 @@ def seed_list(attempts: list[Attempt], tasks: dict[str, Task], most: int | None 
     return _table(("Seed", "Task", "Question"), rows)
 
 
-def trace_list(traces: Iterable[Trace]) -> Table:
+def trace_list(traces: Iterable[Trace]) -> Segments:
+    """Laid out here, since a Table takes seconds for a large run."""
     rows = [
         (
             t.id,
             t.seed_id,
-            t.label.agent,
+            plain(t.label.agent).plain,
             str(t.label.step),
             str(len(t.transcript.steps)),
             t.label.mode,
         )
         for t in traces
     ]
-    return _table(("Trace", "Seed", "Agent", "Step", "Steps", "Mode"), rows)
+    rows.insert(0, ("Trace", "Seed", "Agent", "Step", "Steps", "Mode"))
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = ["  " + "   ".join(map(set_cell_size, row, widths)).rstrip() for row in rows]
+    lines.insert(1, " " + "─" * (sum(widths) + 3 * len(widths) - 1))
+    return Segments(map(Segment, lines), new_lines=True)
 
 
 def mode_list(modes: Iterable[Mode]) -> Table:

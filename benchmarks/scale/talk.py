@@ -8,6 +8,7 @@ import httpx
 _ROOT = os.environ["OPENAI_BASE_URL"].removesuffix("/v1")
 _KEY = os.environ["OPENAI_API_KEY"]
 _HEADERS = {"authorization": f"Bearer {_KEY}", "x-api-key": _KEY, "x-goog-api-key": _KEY}
+_HEADERS["anthropic-version"] = "2023-06-01"
 _CLIENT = httpx.Client(base_url=_ROOT, headers=_HEADERS, trust_env=False)
 
 
