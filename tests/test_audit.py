@@ -3,7 +3,7 @@ import random
 from dataclasses import replace
 
 import pytest
-from commands import misstep as command
+from commands import misstep_here as command
 from public_data import DATA, needs_public_data
 from test_whowhen import result, trace, turn
 
