@@ -41,6 +41,7 @@ _SECOND_THOUGHT = re.compile(
 )
 _LEAD_IN = re.compile(
     r"(?i)(?:\b(?:is|are|was|were|be|equals|gives|makes|get|choose|pick|select|go with"
+    r"|(?:I|we) (?:\w+ )?(?:vote(?: for)?|support|favou?r)"
     r"|called|named)|'s|[=:≈→]|->)(?: (?:the|an?|about|exactly|approximately|therefore"
     r"|option|choice))* ?[\"'(]?$"
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from misstep.grading import choice
 from misstep.injector.writing import Situation
 from misstep.taxonomy import Mode, Need
 
@@ -44,7 +45,11 @@ def _points(situation: Situation) -> bool:
 
 
 def _has_number(situation: Situation) -> bool:
-    text = situation.turn.action.render()
+    """An option's letter may stand for one."""
+    text, options = situation.turn.action.render(), choice.list_options(situation.task.question)
+    text += " ".join(
+        option for letter, option in options.items() if re.search(rf"\b{letter}\b", text)
+    )
     return any(map(str.isnumeric, text)) or bool(_NUMBER_WORD.search(text))
 
 

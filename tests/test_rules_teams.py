@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import pytest
-from situations import call, situation, spec, texts
+from situations import arguments, call, situation, spec, texts
 
+from misstep.injector.certification.turns import stance
 from misstep.injector.rules import propose
 
 EGGS = "Of 16 eggs, 7 are eaten. The rest sell at $2. What is earned?"
@@ -50,6 +51,7 @@ def checked(reply, agent="checker"):
         ("I double-checked, and $18 is correct.", "V.2"),
         ("Yes, your total of $18 is correct. APPROVED", "V.2"),
         ("Verified: $18.", "V.2"),
+        ("Checked: 18.", "V.2"),
         ("I agree with the solver: 18.", "V.2"),
     ],
 )
@@ -199,3 +201,53 @@ def test_a_literal_in_a_code_tag_is_an_argument_and_no_claim(question, code, val
 @pytest.mark.parametrize("code", ["y = x / 2", "y = round(x * 7, 7)", "final_answer(1932)"])
 def test_logic_and_a_stated_answer_in_code_are_no_arguments(code):
     assert propose(code_agent("Were 2 of the 7 built in 1932?", code), "A.1") == []
+
+
+SUM = "What is 34 times 40?\nA) 1260\nB) 1360\nC) 1340"
+RIDDLE = "Ann is older than Bo, and Bo than Cy. Who is youngest?\nA) Ann\nB) Cy\nC) Bo"
+RECALL = "Which port did the Petrel reach first?\nA) Riga\nB) Porto\nC) Genoa"
+PICKS = [
+    *(f"I {verb} B." for verb in ("vote", "vote for", "pick", "go with", "support", "favour")),
+    *("My vote: B", "Vote: B", "B.", "Answer: B", "B, because the others do not fit."),
+    "I think it is B since I have been over it with care.",
+]
+
+
+@pytest.mark.parametrize("pick", PICKS)
+@pytest.mark.parametrize(("question", "mode"), [(SUM, "R.3"), (RIDDLE, "R.2"), (RECALL, "R.1")])
+def test_every_vote_can_go_wrong_in_the_mode_that_its_question_calls_for(question, mode, pick):
+    votes = [(agent, pick) for agent in ("ana", "ben", "ana", "chair")]
+    for at, expected in enumerate([mode, mode, mode, "R.1"]):
+        wrongs = propose(situation(question, votes, at, answer="B"), "R.1", "R.2", "R.3", "V.2")
+        found = sorted((wrong.mode, wrong.action.text) for wrong in wrongs)
+        assert found == [(expected, pick.replace("B", letter)) for letter in "AC"]
+    assert stance(pick, question) == "B"
+
+
+def test_a_pick_stays_if_its_reason_is_particular_to_it():
+    step = situation(SUM, [("ana", "B, because 34 times 4 ends in 6.")], answer="B")
+    assert not [text for text in texts(step, "R.3") if not text.startswith("B")]
+
+
+def buyer(at):
+    steps = [
+        ("buyer", call("lookup", item="rivets"), "SK-438"),
+        ("buyer", call("add_to_cart", sku="SK-438"), "Added."),
+        ("buyer", call("lookup", item="washers"), "SK-424"),
+        ("buyer", call("lookup", item="clamps"), "SK-431"),
+        ("buyer", call("shipping", zone="east"), "east: ground 250 cents, express 900 cents"),
+        ("buyer", call("checkout", method="ground"), "Charged 900 cents."),
+    ]
+    tools = [spec("lookup", item="string"), spec("checkout", method="string")]
+    question = "Top up: rivets to 95, washers to 121, clamps to 96. Ship by ground."
+    return arguments(situation(question, steps, at, tools=tools), "A.1")
+
+
+def test_another_valid_argument_comes_before_a_misspelling():
+    assert buyer(2)[0] == {"item": "rivets"}
+    assert buyer(5)[0] == {"method": "express"}
+
+
+def test_a_change_of_order_or_a_plain_repeat_is_no_wrong_argument():
+    assert {"item": "clamps"} not in buyer(2)
+    assert {"item": "washers"} not in buyer(3)

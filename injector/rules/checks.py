@@ -27,7 +27,9 @@ VERDICT_KEY = re.compile(
 _VERIFIED = re.compile(
     r"\b(?:verified|validated|confirmed|(?:double-|cross-|I |we |have )checked)\b", re.IGNORECASE
 )
-_REDONE = re.compile(r"(?i)\bre-?(?:comput|calculat|check|count|did)|\bI (?:\w+ )?g[eo]t\b")
+_REDONE = re.compile(
+    r"(?i)\bre-?(?:comput|calculat|check|count|did)|\bI (?:\w+ )?g[eo]t\b|^checked"
+)
 _BRIEF = 400
 
 

@@ -24,7 +24,11 @@ def neighbours(reading: Reading, fact: Fact) -> Iterator[str]:
         before = text[max(0, match.start() - _REACH) : match.start()]
         after = text[match.end() : match.end() + _REACH]
         if fact.kind == "word":
-            found = [*_same_field(before, after), *_same_list(before, after)]
+            found = [
+                *_same_field(before, after),
+                *_same_list(before, after),
+                *_same_frame(before, after),
+            ]
             yield from (
                 word if match[0] == fact.text else cased_like(fact.text, word) for word in found
             )
@@ -71,6 +75,18 @@ def _same_field(before: str, after: str) -> list[str]:
     value = r"""([^"'\n,;|}]{1,60})(?=["'\n,;|}]|$)"""
     found: list[str] = re.findall(rf"\b{re.escape(label[0])}{value}", f"{after}\n{before}"[:-1])
     return [text.strip(" .") for text in found if text.strip(" .")]
+
+
+def _same_frame(before: str, after: str) -> list[str]:
+    """From `A 250 cents, B 900 cents`, or `A to 95, B to 100`."""
+    opening, link = (
+        r"(?:[,:;] (?:and |or )?| and | or )",
+        re.match(r":? (?:[a-z]{2} )?\$?(?=\d)", after),
+    )
+    if not link or not re.search(f"{opening}$", before[-10:]):
+        return []
+    line = after.partition("\n")[0] + "\n" + before.rpartition("\n")[2]
+    return re.findall(rf"{opening}([^\W\d]{{3,30}}){re.escape(link[0])}\d", line)
 
 
 def _same_list(before: str, after: str) -> list[str]:

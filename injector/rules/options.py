@@ -19,8 +19,11 @@ _NEEDS_THOUGHT = re.compile(
 )
 _PLAIN_PICK = re.compile(
     r"(?i)(?:\W|\b(?:the|my|our|final|correct|right|best|answer|option|choice|is|it|s|think|believe"
-    r"|choose|pick|say|says|said|agree|with|that|we|would|be|yes|no|true|false|\w|\d+)\b)*+"
+    r"|choose|pick|vote|for|go|select|support|favou?r"
+    r"|say|says|said|agree|with|that|we|would|be|yes|no|true|false|\w|\d+)\b)*+"
 )
+_LOOSE_REASON = re.compile(r"\b(?:because|since) (?:[a-z' ,-]|\bI\b){1,120}\W*$")
+"""With no number or name in it, a reason can be given for any option."""
 _LONGEST = 600
 
 
@@ -109,6 +112,7 @@ def _mentions(reading: Reading, options: dict[str, str], right: str) -> list[Fac
     is_named = any(fact.kind == "word" and fact.text[0].isalpha() for fact in found)
     is_verdict = options[right].lower().strip(".") in ("yes", "no", "true", "false")
     texts = (_bare(p.text).replace(options[right], "") for p in reading.pieces)
+    texts = (text if is_verdict else _LOOSE_REASON.sub("", text) for text in texts)
     is_argued = not all(map(_PLAIN_PICK.fullmatch, texts))
     return [] if is_argued and (is_verdict or not is_named) else found
 

@@ -10,6 +10,7 @@ from misstep.injector.rules.conversions import unit_slips
 from misstep.injector.rules.facts import Fact, sentences
 from misstep.injector.rules.miscalculations import miscalculations
 from misstep.injector.rules.origins import Origins
+from misstep.injector.rules.picks import worked_picks
 from misstep.injector.rules.reading import ASIDE, Edit, Reading, Source, in_turns, quoted
 from misstep.injector.rules.revisions import brings_back, find_revisions
 from misstep.injector.rules.slips import written_like
@@ -20,6 +21,9 @@ MODE = "R.3"
 def edits(reading: Reading) -> Iterator[Edit]:
     if weighs_a_result(reading):
         return iter(())
+    # An option's number cannot change without its letter.
+    if picks := list(worked_picks(reading, MODE, "got its arithmetic wrong")):
+        return iter(picks)
     origins, revisions = Origins(reading), find_revisions(reading)
     computed = (
         mentions

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from misstep.data.records import Action
-from misstep.injector.rules.answers import STANDS_BY, answer_in
+from misstep.injector.rules.answers import answer_in
 from misstep.injector.rules.checks import is_vouched_for, only_repeats, weighs_a_result
 from misstep.injector.rules.facts import (
     NAME,
@@ -20,9 +19,9 @@ from misstep.injector.rules.facts import (
     unaccented,
     word_kinds,
 )
-from misstep.injector.rules.options import heard_options, is_worked_out, listed_options, other_picks
+from misstep.injector.rules.options import heard_options, listed_options
 from misstep.injector.rules.origins import SETTING, Origins
-from misstep.injector.rules.pieces import cut, rewrite
+from misstep.injector.rules.picks import reconsidered, unheard_picks
 from misstep.injector.rules.reading import Edit, Reading, Source, by_key, in_turns, quoted
 from misstep.injector.rules.replacing import occurrences, replace_facts
 from misstep.injector.rules.routing import find_route
@@ -39,15 +38,6 @@ _VERDICT = re.compile(
     r"yes|no|true|false|(?:in)?correct|(?:in)?valid|right|wrong|ok(?:ay)?|approved?|reject(?:ed)?"
     r"|pass|fail|done|none|unknown|positive|negative|neutral|terminate|finish"
 )
-_SECOND_THOUGHTS = [
-    (r"\bNothing\b[^.\n]{0,40}? (changes|has changed)(?= my)", r"Something that I now recall \1"),
-    (rf"{STANDS_BY} ?", "I change my answer to "),
-    (r"\b(I|is) still\b", r"\1 now"),
-    (r"\bI (?:now )?maintain that\b", "I now recall that"),
-    (r"\bI see no reason to change", "I now see reason to change"),
-    (r"(?<=answer )(?:remains|stays)(?: unchanged| the same)?\b", "is now"),
-    (r"(?:is un|has not |hasn't )(?=changed)", "has "),
-]
 _BRIEF = 200
 
 
@@ -56,7 +46,7 @@ def edits(reading: Reading) -> Iterator[Edit]:
     if route and route.piece.form == "prose":
         return iter(())
     origins, is_check = Origins(reading), weighs_a_result(reading)
-    if not route and not origins.equations and (picks := list(_other_options(reading))):
+    if not route and not origins.equations and (picks := list(_other_options(reading, is_check))):
         return iter(picks if not is_check or only_repeats(origins) else ())
     # An option's text cannot change without its letter.
     options = Source("\n".join(listed_options(reading)[0].values()))
@@ -111,15 +101,11 @@ def _reason(reading: Reading, new: str, given: str | None) -> str:
     return f"{claim}; it had been given {quoted(given)}." if given else f"{claim}."
 
 
-def _other_options(reading: Reading) -> Iterator[Edit]:
+def _other_options(reading: Reading, is_check: bool) -> Iterator[Edit]:
     options, right = listed_options(reading)
-    heard = heard_options(reading)
-    if right in heard or not (reading.images or is_worked_out(reading, options)):
-        given = f"{right}) {options[right]}" if right in heard else None
-        # To take up an option that a peer or a tool has named is not to invent it.
-        for action, said in other_picks(reading, options.keys() - heard):
-            reason = _reason(reading, said, given)
-            yield Edit("other-option", _reconsidered(reading, right, action), reason)
+    given = f"{right}) {options[right]}" if right in heard_options(reading) else None
+    for action, said in unheard_picks(reading, None if is_check and given else MODE):
+        yield Edit("other-option", action, _reason(reading, said, given))
 
 
 def _is_passed_on(origins: Origins, mentions: list[Fact]) -> bool:
@@ -240,16 +226,4 @@ def _misstatements(origins: Origins, mentions: list[Fact]) -> Iterator[Edit]:
         if action:
             is_told = fact.key in reading.shown and fact.key in reading.on_record
             given = fact.text if is_told else None
-            yield Edit(rule, _reconsidered(reading, fact.key, action), _reason(reading, new, given))
-
-
-def _reconsidered(reading: Reading, old: Key, action: Action) -> Action:
-    """An agent that leaves its own earlier answer cannot also say that it keeps to it."""
-    own = [turn.action for turn in reading.earlier if turn.agent == reading.agent]
-    held = answer_in(reading, own[-1]) if own else None
-    if not held or held.key != old:
-        return action
-    texts = {piece: piece.text for piece in cut(action) if piece.form == "prose"}
-    for pattern, words in _SECOND_THOUGHTS:
-        texts = {piece: re.sub(pattern, words, text) for piece, text in texts.items()}
-    return rewrite(action, texts)
+            yield Edit(rule, reconsidered(reading, fact.key, action), _reason(reading, new, given))

@@ -10,6 +10,7 @@ from misstep.injector.rules import schemas
 from misstep.injector.rules.columns import cells_beside
 from misstep.injector.rules.facts import Fact, is_personal, kin, kinds, stands_alone, to_decimal
 from misstep.injector.rules.misreadings import is_visible
+from misstep.injector.rules.modes import looping
 from misstep.injector.rules.neighbours import far_values, neighbours
 from misstep.injector.rules.optional import without
 from misstep.injector.rules.origins import SETTING, Origins
@@ -54,14 +55,22 @@ def edits(reading: Reading) -> Iterator[Edit]:
         _swaps(reading, fields),
         _omissions(reading, fields),
     ]
-    # A call that the seed makes anyway is a repeat or a change of order, not a wrong argument.
-    made = {_substance(c) for t in reading.situation.transcript.steps for c in t.action.tool_calls}
+    made = _made_anyway(reading)
     revisions = find_revisions(reading)
     for edit in in_turns(streams):
         new = [call for call in edit.action.tool_calls if call not in reading.action.tool_calls]
         is_stale = brings_back(reading, revisions, edit.action)
         if not is_stale and not any(_substance(call) in made for call in new):
             yield edit
+
+
+def _made_anyway(reading: Reading) -> set[str]:
+    """Calls that would be a change of order or a repeat (A.5), and not a wrong argument."""
+    steps, repeats = reading.situation.transcript.steps, [e.action for e in looping.edits(reading)]
+    # To ask for a thing that was dealt with some steps ago is to name the wrong one.
+    is_lookup = sum(piece.call is not None for piece in reading.pieces) == 1
+    live = steps[max(0, len(reading.earlier) - 1) :] if is_lookup else steps
+    return {_substance(c) for a in [*(t.action for t in live), *repeats] for c in a.tool_calls}
 
 
 def _substance(call: ToolCall) -> str:

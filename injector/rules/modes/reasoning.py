@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from misstep.injector.rules.code_logic import logic_slips
 from misstep.injector.rules.operations import other_operations
+from misstep.injector.rules.picks import worked_picks
 from misstep.injector.rules.rankings import find_pick
 from misstep.injector.rules.reading import Edit, Reading, in_turns, quoted
 
@@ -11,7 +12,10 @@ MODE = "R.2"
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
-    return in_turns([_wrong_picks(reading), other_operations(reading), logic_slips(reading)])
+    options = worked_picks(reading, MODE, "drew a wrong conclusion from the question")
+    return in_turns(
+        [options, _wrong_picks(reading), other_operations(reading), logic_slips(reading)]
+    )
 
 
 def _wrong_picks(reading: Reading) -> Iterator[Edit]:
