@@ -89,10 +89,6 @@ def test_a_judge_invents_an_option_that_nobody_holds_and_passes_one_that_a_debat
 @pytest.mark.parametrize(
     ("held", "changed"),
     [
-        (
-            "Nothing that I have heard changes my view. My answer is",
-            "Something that I now recall changes my view. My answer is",
-        ),
         ("I stand by my answer:", "I change my answer to"),
         ("I still think it is", "I now think it is"),
         ("My view is unchanged. My answer is", "My view has changed. My answer is"),

@@ -18,7 +18,6 @@ _ARITHMETIC = re.compile(
     r"|compute|how (?:many|much))\b"
 )
 _SECOND_THOUGHTS = [
-    (r"\bNothing\b[^.\n]{0,40}? (changes|has changed)(?= my)", r"Something that I now recall \1"),
     (rf"{STANDS_BY} ?", "I change my answer to "),
     (r"\b(I|is) still\b", r"\1 now"),
     (r"\bI (?:now )?maintain that\b", "I now recall that"),
