@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import socket
 import subprocess
 import sys
 from contextlib import contextmanager, suppress
@@ -34,16 +33,6 @@ class Cluster:
     """The head is first."""
 
 
-def workers_under(process):
-    """Misstep's worker processes."""
-    found = []
-    for child in process.children(recursive=True):
-        with suppress(psutil.NoSuchProcess):
-            if "misstep.replay.worker" in child.cmdline():
-                found.append(child)
-    return found
-
-
 def kill(process):
     """With all that it started, as a power cut would."""
     for each in [process, *process.children(recursive=True)]:
@@ -52,15 +41,15 @@ def kill(process):
 
 
 @contextmanager
-def loopback_cluster(nodes, client_port=None):
-    """Each node has one CPU. This process and its children may join the cluster."""
+def loopback_cluster(*cpus):
+    """A node for each number of CPUs. This process and its children may join the cluster."""
     login = {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
     # A socket's path must be short.
     with (
         TemporaryDirectory(prefix="r", dir="/tmp") as folder,
         patch.dict(os.environ, login),
         psutil.Popen(
-            [sys.executable, "-P", __file__, json.dumps([nodes, client_port])],
+            [sys.executable, "-P", __file__, json.dumps(cpus)],
             # The nodes know nothing of this process's keys or import path.
             env={
                 "PATH": os.environ["PATH"],
@@ -81,12 +70,7 @@ def loopback_cluster(nodes, client_port=None):
             kill(launcher)
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def _launch(count, client_port):
+def _launch(cpus):
     from ray import cluster_utils
     from ray._private.node import Node
 
@@ -96,17 +80,18 @@ def _launch(count, client_port):
         "resources": {"TPU": 0},
         "include_log_monitor": False,
         "dashboard_agent_listen_port": 0,
+        "include_dashboard": False,
+        "no_monitor": True,
     }
-    head = {"include_dashboard": False, "no_monitor": True, "ray_client_server_port": client_port}
     # With the dashboard and usage stats off, this server still asks the clouds' metadata servers
     # where it is, and tells Ray's makers that the stats are off. So it is never started.
     with patch.object(Node, "start_api_server"):
         cluster = cluster_utils.Cluster()
-        nodes = [cluster.add_node(**each, **({} if place else head)) for place in range(count)]
+        nodes = [cluster.add_node(**each, num_cpus=count) for count in cpus]
     pids = [node.all_processes["raylet"][0].process.pid for node in nodes]
     print(json.dumps([cluster.address, *pids]), flush=True)
     sys.stdin.read()
 
 
 if __name__ == "__main__":
-    _launch(*json.loads(sys.argv[1]))
+    _launch(json.loads(sys.argv[1]))

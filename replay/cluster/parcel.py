@@ -10,6 +10,7 @@ from pathlib import Path
 
 from misstep.data.blobs import digest
 from misstep.data.errors import MisstepError
+from misstep.models.quiet import QUIET
 from misstep.replay.cluster.host import Layout, versions
 from misstep.replay.cluster.needs import Needs
 from misstep.replay.cluster.variables import is_env_file, variables_for
@@ -67,7 +68,7 @@ def pack(
             import_path=[layout.place(str(root)) for root in needs.roots()],
         ),
         _read(needs.code | (data - env_files)),
-        variables_for(needs, env_files, known) | {"PYTHONHASHSEED": str(hash_seed)},
+        QUIET | variables_for(needs, env_files, known) | {"PYTHONHASHSEED": str(hash_seed)},
         versions([*_OURS, *(one for top in needs.libraries() for one in owners.get(top, ()))]),
     )
 

@@ -58,7 +58,7 @@ class ClusterWorkers(Workers):
         load = Counter(child.node for child in self._children if not child.lone)
         # Lone processes show whether runs share a file, so they must share a disk.
         beside = [child.node for child in self._children if lone and child.lone]
-        emptiest = min(sorted(cpus), key=lambda node: load[node] / cpus[node])
+        emptiest = min(sorted(cpus), key=lambda node: (load[node] + 1) / cpus[node])
         node = next((node for node in beside if node in cpus), emptiest)
         self._used.add(node)
         self._children.append(RemoteChild(self._parcel, node, lone))
