@@ -24,8 +24,10 @@ async def connected(address: str) -> AsyncIterator[None]:
         yield
         return
     try:
-        await asyncio.to_thread(_join, address)
-        yield
+        # Ray would print the cluster's notices to standard output, which is for results.
+        with patch("ray._private.worker._worker_logs_enabled", False):
+            await asyncio.to_thread(_join, address)
+            yield
     finally:
         ray.shutdown()
 

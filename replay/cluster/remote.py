@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -26,6 +27,8 @@ _LOST = Halt(Outcome.OUTAGE, "The Ray cluster lost the worker or its node.")
 # A lost node may have held every idle process, and each shows that only when it is given a job.
 _MOST_TRIES = 16
 _GOODBYE_SECONDS = 10
+# Ray takes a while to declare a node dead, and a worker sent there meanwhile waits for that.
+_SUSPECT_SECONDS = 60
 
 
 class ClusterWorkers(Workers):
@@ -49,16 +52,18 @@ class ClusterWorkers(Workers):
     async def leave(self) -> None:
         await self.close()
         with suppress(RayError, ConnectionError, TimeoutError):
-            tasks = [_on(node, tidy).remote(self._parcel.layout) for node in self._used]
+            tasks = [_call(_on(node, tidy), self._parcel.layout) for node in self._used]
             await asyncio.wait_for(asyncio.gather(*tasks, return_exceptions=True), _GOODBYE_SECONDS)
 
     def _start(self, lone: bool) -> Process:
         cpus = _cpus_by_node()
-        self._children = [child for child in self._children if not child.relaying.done()]
-        load = Counter(child.node for child in self._children if not child.lone)
+        self._children = [c for c in self._children if c.is_suspect or not c.relaying.done()]
+        suspects = {child.node for child in self._children if child.is_suspect}
+        running = [child for child in self._children if not child.lost]
+        load = Counter(child.node for child in running if not child.lone)
         # Lone processes show whether runs share a file, so they must share a disk.
-        beside = [child.node for child in self._children if lone and child.lone]
-        emptiest = min(sorted(cpus), key=lambda node: (load[node] + 1) / cpus[node])
+        beside = [child.node for child in running if lone and child.lone]
+        emptiest = min(sorted(cpus), key=lambda n: (n in suspects, (load[n] + 1) / cpus[n]))
         node = next((node for node in beside if node in cpus), emptiest)
         self._used.add(node)
         self._children.append(RemoteChild(self._parcel, node, lone))
@@ -69,13 +74,18 @@ class RemoteChild:
     def __init__(self, parcel: Parcel, node: str, lone: bool) -> None:
         self.node = node
         self.lone = lone
-        self.lost = False
+        self.lost = 0.0
+        """When, if it was."""
         self.refusal: MisstepError | None = None
         self.socket, self._relayed = socket.socketpair()
         self.host = _on(node, Host).remote()
         self._last_words = ""
         self.started = asyncio.create_task(self._start(parcel))
         self.relaying = asyncio.create_task(self._relay())
+
+    @property
+    def is_suspect(self) -> bool:
+        return bool(self.lost) and time.monotonic() - self.lost < _SUSPECT_SECONDS
 
     def last_words(self) -> str:
         return self._last_words
@@ -86,7 +96,8 @@ class RemoteChild:
         await asyncio.gather(self.started, self.relaying, return_exceptions=True)
         self._relayed.close()
         with suppress(RayError, ConnectionError, TimeoutError):
-            await asyncio.wait_for(self.host.end.remote(), _GOODBYE_SECONDS)
+            if not self.lost:
+                await asyncio.wait_for(_call(self.host.end), _GOODBYE_SECONDS)
         with suppress(RayError, ConnectionError):
             ray.kill(self.host)
 
@@ -100,12 +111,12 @@ class RemoteChild:
                 "A Ray node cannot start a worker. Is this version of Misstep installed there? "
                 f"{str(error).strip().splitlines()[-1]}"
             )
-        self.lost = True
+        self.lost = time.monotonic()
 
     async def _start(self, parcel: Parcel) -> None:
-        await self.host.check.remote(parcel.versions)
-        await self.host.unpack.remote(parcel.layout, parcel.files)
-        await self.host.start.remote(parcel.variables)
+        await _call(self.host.check, parcel.versions)
+        await _call(self.host.unpack, parcel.layout, parcel.files)
+        await _call(self.host.start, parcel.variables)
 
     async def _relay(self) -> None:
         loop = asyncio.get_running_loop()
@@ -115,14 +126,14 @@ class RemoteChild:
             # Each call is awaited, since an async actor keeps no order. `receive` reports a loss.
             with suppress(RayError, ConnectionError):
                 while data := await loop.sock_recv(self._relayed, CHUNK):
-                    await self.host.send.remote(data)
+                    await _call(self.host.send, data)
             ray.kill(self.host)
 
         sending = None
         try:
             await self.started
             sending = asyncio.create_task(send())
-            while isinstance(data := await self.host.receive.remote(), bytes):
+            while isinstance(data := await _call(self.host.receive), bytes):
                 await loop.sock_sendall(self._relayed, data)
             self._last_words = data
         except (RayError, ConnectionError) as error:
@@ -172,8 +183,8 @@ class RemoteProcess(Process):
         tape = job.tape or Tape()
         if wanted := {*job.task.files, *tape.media} - tape.unsaved.keys() - self._media_sent:
             async with self._sending_media:
-                for name in await self._remote.host.lacks.remote(sorted(wanted)):
-                    await self._remote.host.keep.remote(name, MediaFolder(job.media).read(name))
+                for name in await _call(self._remote.host.lacks, sorted(wanted)):
+                    await _call(self._remote.host.keep, name, MediaFolder(job.media).read(name))
             self._media_sent |= wanted
 
 
@@ -188,3 +199,10 @@ def _on(node: str, work: Any) -> Any:
     # Workers mostly wait for the model. With CPUs reserved, a check could wait for one for ever.
     placed = NodeAffinitySchedulingStrategy(node, soft=False)
     return ray.remote(num_cpus=0, scheduling_strategy=placed)(work)
+
+
+def _call(method: Any, *arguments: object) -> asyncio.Future[Any]:
+    future = method.remote(*arguments).future()
+    # Ray's client prints a traceback when it answers a future that was cancelled.
+    future.cancel = lambda: False
+    return asyncio.wrap_future(future)
