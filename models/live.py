@@ -62,6 +62,14 @@ class LiveCalls:
             answered = throttle.answered
             return reply
 
+        # Most calls need no second try, and setting tenacity up costs more than the rest of a call.
+        made = [await once()]
+        if not made[0].worth_retrying:
+            return made[0]
+
+        async def next_try() -> Reply:
+            return made.pop() if made else await once()
+
         def gives_up(state: tenacity.RetryCallState) -> bool:
             turns = _TURNS_PER_RETRY * self._retries
             return failures > self._retries or state.attempt_number > turns
@@ -72,7 +80,7 @@ class LiveCalls:
             wait=_wait,
             retry_error_callback=_last_reply,
         )
-        return await retrying(once)
+        return await retrying(next_try)
 
 
 def _last_reply(state: tenacity.RetryCallState) -> Reply:

@@ -1,10 +1,14 @@
 """A calculator, whose total five reporters pass on."""
 
+import misstep
+
 from .program import ask
 
 
 async def solve(question: str) -> str:
-    said = await ask("calculator", question)
-    for turn in range(5):
-        said = await ask("reporter", f"{'Please ' * turn}report this. {said}")
+    with misstep.agent("calculator"):
+        said = await ask("calculator", question)
+    for name in ("clerk", "cashier", "teller", "porter", "greeter"):
+        with misstep.agent(name):
+            said = await ask("reporter", f"Pass this on, {name}. {said}")
     return said
