@@ -5,6 +5,7 @@ import resource
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -34,9 +35,10 @@ class _Cost(NamedTuple):
 
 
 def run(quick: bool) -> Iterator[str]:
-    traces = 500 if quick else _TRACES
-    with serving():
-        small, large = _generate(round(traces / 10)), _generate(traces)
+    traces = 200 if quick else _TRACES
+    # A process each, since a worker's peak starts from its parent's size.
+    with serving(), ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
+        small, large = fresh.map(_generate, [round(traces / 10), traces])
     for cost in (small, large):
         yield (
             f"{cost.traces:>6,} traces: {cost.seconds:.0f} s, {cost.cpu_seconds:.0f} s of CPU, "
