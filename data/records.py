@@ -33,6 +33,7 @@ class Task(Record):
     video: str | None = None
     """A file's name in `media/`."""
     _origins: dict[str, Path] = PrivateAttr(default_factory=dict)
+    _place: str = PrivateAttr("")
 
     @property
     def files(self) -> tuple[str, ...]:
@@ -42,6 +43,16 @@ class Task(Record):
     def origins(self) -> dict[str, Path]:
         """Where each file can be copied from. It is never stored, and no part of the task."""
         return self._origins
+
+    @property
+    def place(self) -> str:
+        """Where the user can find it, such as its file and line. That is never stored either."""
+        return self._place or f"task {self.id}"
+
+    def found_at(self, place: str) -> "Task":
+        task = self.model_copy()
+        task._place = place
+        return task
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Task) and vars(self) == vars(other)

@@ -55,12 +55,12 @@ def load_tasks(source: Tasks, **options: Unpack[TaskOptions]) -> list[Task]:
             rows, base = read_file(path, columns), path.parent
         else:
             rows, base = numbered(source), Path()
-        return _collect(rows, columns, TaskFiles(base))
+        return _collect(name, rows, columns, TaskFiles(base))
     except Unusable as problem:
         raise MisstepError(f"{name}{problem}") from None
 
 
-def _collect(rows: Rows, columns: Columns, files: TaskFiles) -> list[Task]:
+def _collect(source: str, rows: Rows, columns: Columns, files: TaskFiles) -> list[Task]:
     tasks: list[Task] = []
     ids: dict[str, str] = {}
     contents: dict[str, str] = {}
@@ -77,7 +77,7 @@ def _collect(rows: Rows, columns: Columns, files: TaskFiles) -> list[Task]:
         if task.id in ids:
             raise Unusable(f"the id {task.id!r} is also that of {ids[task.id]}. Change one.", place)
         contents[content] = ids[task.id] = place
-        tasks.append(task)
+        tasks.append(task.found_at(f"{source}, {place}"))
     if not tasks:
         raise Unusable(f"there are no tasks in it. A task looks like {EXAMPLE}.")
     return tasks

@@ -17,6 +17,7 @@ _GRADERS: dict[str, Callable[[str, str, str], bool | None]] = {
 }
 BUILT_IN: tuple[str, ...] = (*_GRADERS, "tests", "judge", "state")
 """The judge is no function of one run: see `injector/judging.py`."""
+_NO_ANSWER = 'has no "answer"'
 
 
 def grade(
@@ -56,14 +57,16 @@ def check_tasks(grader: str | Callable[..., object], tasks: Iterable[Task]) -> N
     """Stop, before anything is spent, if a built-in grader cannot use a task."""
     if callable(grader):
         return
-    problems = [
-        f"task {task.id} {problem}" for task in tasks if (problem := _problem(grader, task))
-    ]
+    problems = [(task, problem) for task in tasks if (problem := _problem(grader, task))]
     if problems:
         more = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+        task, problem = problems[0]
+        remedy = "Correct the tasks"
+        if problem.startswith(_NO_ANSWER):
+            remedy = "Fill it in, name the column that holds it with --answer-column"
         raise MisstepError(
-            f"The {grader} grader cannot be used: {problems[0]}{more}. "
-            "Correct the tasks, or pass your own grader with --grader FILE.py:FUNCTION."
+            f"The {grader} grader cannot be used: {task.place} {problem}{more}. "
+            f"{remedy}, or pass your own grader with --grader FILE.py:FUNCTION."
         )
 
 
@@ -80,7 +83,7 @@ def _problem(grader: str, task: Task) -> str | None:
         return None
     if not match.read_reference(task.answer or ""):
         others = f" (its other keys are {', '.join(task.fields)})" if task.fields else ""
-        return f'has no "answer"{others}'
+        return _NO_ANSWER + others
     if grader == "choice":
         options = choice.list_options(task.question)
         if not choice.right_letter(task.answer or "", options):

@@ -61,7 +61,9 @@ async def with_action(
     injection = site.plan(mode, "user", action=written)
 
     async def explain(_: Attempt, tape: Tape) -> str:
-        return reason or reasons.plain(site.situation, known, transcribe(tape))
+        return reason or reasons.plain(
+            site.situation, known, transcribe(tape), grades_state=lab.settings.grades_state
+        )
 
     return _made_before(lab, injection) or await fork(lab, injection, explain)
 

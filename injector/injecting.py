@@ -10,6 +10,7 @@ from misstep.data.transcript import transcribe
 from misstep.injector import filters
 from misstep.injector.candidates import site_at
 from misstep.injector.forking import fork
+from misstep.injector.loops import shows_a_loop
 from misstep.injector.screening import screened
 from misstep.injector.writers.base import Writer
 from misstep.injector.writing import Dropped, Site
@@ -47,4 +48,8 @@ async def _review(
     transcript = transcribe(tape, writer.lab.settings.not_agents)
     if found := filters.later_gives_away(site.situation, transcript):
         raise Dropped(Outcome.EXPOSED, found)
+    assert attempt.injection
+    claims_a_loop = attempt.injection.mode == "A.5" and writer.lab.settings.protocol == "certified"
+    if claims_a_loop and not shows_a_loop(site.tape, tape, site.step.index):
+        raise Dropped(Outcome.UNPROVEN, "The one repeat led to no loop, and used up no limit.")
     return reason or await writer.reason(attempt, site, transcript)

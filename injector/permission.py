@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from misstep.data.errors import MisstepError
 from misstep.data.settings import Gate
 from misstep.grading.unit_tests import TOOL
+from misstep.replay.unwatched import unwatched_advice
 
 if TYPE_CHECKING:
     from misstep.injector.lab import Lab
@@ -18,14 +19,12 @@ class ToolPermissionNeeded(MisstepError):
             "actions, and replays would call them again."
         )
         if unwatched:
-            self.question += (
-                f" Misstep cannot see where {', '.join(unwatched)} runs, so a seed that uses it "
-                "is forked only under `all`."
-            )
-        super().__init__(
-            f"{self.question}\nSay which may run, with --run-tools all, --run-tools none or "
+            self.question += f" {unwatched_advice(unwatched)}"
+        how = (
+            "\nSay which may run, with --run-tools all, --run-tools none or "
             f"--run-tools {','.join(self.tools)}. The recordings made so far are kept."
         )
+        super().__init__(self.question + how * (not unwatched))
 
 
 class CodePermissionNeeded(ToolPermissionNeeded):

@@ -8,14 +8,17 @@ from misstep.taxonomy import Mode
 
 _VALUE = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]{3,}")
 _LONGEST_QUOTE = 160
+FAILED = "The run failed its task."
+"""All that is said of the ending where a state was graded, and so perhaps not the answer."""
 
 
-def plain(situation: Situation, mode: Mode, fork: Transcript, account: str = "") -> str:
+def plain(
+    situation: Situation, mode: Mode, fork: Transcript, account: str = "", *, grades_state: bool
+) -> str:
     turn = fork.steps[situation.step]
     account = account or f"{mode.name}: {turn.agent} gave {_quoted(turn.action.render())}."
-    return " ".join(
-        filter(None, [account, _spread(situation, fork), _ending(fork, situation.step)])
-    )
+    ending = _ending(fork, situation.step, grades_state)
+    return " ".join(filter(None, [account, _spread(situation, fork), ending]))
 
 
 def _spread(situation: Situation, fork: Transcript) -> str:
@@ -35,10 +38,12 @@ def _spread(situation: Situation, fork: Transcript) -> str:
     return ""
 
 
-def _ending(fork: Transcript, at: int) -> str:
+def _ending(fork: Transcript, at: int, grades_state: bool) -> str:
     if fork.error:
         headline = fork.error.strip().splitlines()[0][:_LONGEST_QUOTE]
         return f"The program stopped with {_quoted(headline)}."
+    if grades_state:
+        return FAILED
     if not (fork.answer or "").strip():
         return "The run ended with no answer."
     if fork.answer == fork.steps[at].action.text:

@@ -172,10 +172,12 @@ class ToolDesk:
             self._run.trouble = Halt(Outcome.OUTAGE, f"The tool {name} failed: {real.output[:300]}")
         if recorded and recorded.kind == "tool" and not self.gate.holds_the_step(recorded):
             volatile = self._run.volatile
-            same = volatile.match(recorded.output, real.output) and recorded.error == real.error
+            same = volatile.match(recorded.output, real.output)
+            # A tape may hold the same value in another notation.
+            same = same or (real.payload is not None and recorded.payload == real.payload)
             if ticket.show_recorded:
                 self.gate.note_ids(recorded, volatile.with_seeds_ids(real.output))
-            if not same or recorded.images != real.images:
+            if not same or (recorded.error, recorded.images) != (real.error, real.images):
                 self.changed[name, recorded.started] = real.output
 
     def _error_is_unexplained(self, ticket: Ticket) -> bool:

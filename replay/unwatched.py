@@ -43,6 +43,14 @@ def find_unwatched(run: Run) -> Unwatched:
     return found
 
 
+def unwatched_advice(tools: Iterable[str]) -> str:
+    return (
+        f"Misstep cannot see where {', '.join(sorted(tools))} runs, so it cannot hold it back. "
+        "Mark each tool's function with @misstep.tool, and name the safe ones in --run-tools. Only "
+        "if every tool is safe to call again, and with wrong arguments, use --run-tools all."
+    )
+
+
 def _id_in(prompt: Prompt, call: ToolCall) -> str:
     """Gemini's calls may have no id, or another one when they are sent back."""
     made = [each for message in prompt.messages for each in message.tool_calls]

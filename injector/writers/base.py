@@ -31,7 +31,8 @@ class Writer(ABC):
     async def reason(self, attempt: Attempt, site: Site, fork: Transcript) -> str:
         assert attempt.injection
         mode = self.lab.settings.taxonomy.mode(attempt.injection.mode)
-        return reasons.plain(site.situation, mode, fork, attempt.injection.reason)
+        account, grades_state = attempt.injection.reason, self.lab.settings.grades_state
+        return reasons.plain(site.situation, mode, fork, account, grades_state=grades_state)
 
     def passes_over(self, mode: Mode) -> str:
         """Why it had no plan for a mode at steps where the mode could occur."""

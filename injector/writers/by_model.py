@@ -7,7 +7,7 @@ from dataclasses import replace
 from misstep.data.attempts import Attempt, Outcome
 from misstep.data.injections import Design, Injection
 from misstep.data.transcript import Transcript
-from misstep.injector import filters
+from misstep.injector import filters, reasons
 from misstep.injector.lab import Lab
 from misstep.injector.screening import screened
 from misstep.injector.writers import endpoints, prompts
@@ -72,7 +72,8 @@ class ModelWriter(Writer):
     async def reason(self, attempt: Attempt, site: Site, fork: Transcript) -> str:
         assert attempt.injection
         mode = self.lab.settings.taxonomy.mode(attempt.injection.mode)
-        prompt = prompts.for_narrator(site.situation, mode, fork)
+        ending = {"answer": reasons.FAILED} if self.lab.settings.grades_state else {}
+        prompt = prompts.for_narrator(site.situation, mode, fork.model_copy(update=ending))
         # The trace is paid for and sound, so a narrator's failure does not cost it.
         with suppress(Dropped):
             async with self._narrator(attempt, site) as narrator:
