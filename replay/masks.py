@@ -1,5 +1,6 @@
 """What a tape holds in place of keys, image data, fresh ids and the place of the task's files."""
 
+import sys
 from typing import Any, TypeVar
 
 from misstep.data import inline
@@ -25,6 +26,9 @@ def watch_dotenv(program: str) -> None:
 
     learn_dotenv_files(program)
     hook("dotenv.main", "DotEnv.dict", read)
+    # The parent reports a dying worker's last words, and cannot know the keys that it has loaded.
+    secrets, write = Secrets(), sys.stderr.write
+    vars(sys.stderr)["write"] = lambda text: write(secrets.hide(text))
 
 
 class Masks:

@@ -2,14 +2,12 @@
 
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import dotenv
 from pydantic import BaseModel, ValidationError
 
 from misstep.data.errors import MisstepError
-from misstep.data.secrets import learn
 
 
 class _Graph(BaseModel):
@@ -35,13 +33,6 @@ class Project:
             first = error.errors()[0]
             cause = ": ".join(map(str, [*first["loc"][:1], first["msg"]]))
             raise MisstepError(f"{file} is not a langgraph.json. {cause}.") from None
-        # A dying worker's last words may hold these, and the parent reads them.
-        env = self._config.env
-        if isinstance(env, str):
-            with suppress(OSError, UnicodeError):
-                learn(dotenv.dotenv_values(file.parent / env, encoding="utf-8-sig"))
-        else:
-            learn({name: str(value) for name, value in env.items()})
 
     def choose(self, name: str | None) -> str:
         names = list(self._config.graphs)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,20 +16,16 @@ _ENDS = 0.2
 
 def run(quick: bool) -> Iterator[str]:
     slots = 8 if quick else 128
-    commands = {
-        "record": partial(misstep.record, tasks=tasks(3 * slots)),
-        "generate": partial(
-            misstep.generate, tasks=tasks(8 * slots), traces=6 * slots, injector="rules"
-        ),
-    }
-    for name, command in commands.items():
+    # Rules need few calls for a trace, and so the most CPU for a call.
+    for injector, traces in {"model": 3 * slots, "rules": 6 * slots}.items():
         with serving(delay=1) as server, TemporaryDirectory() as out:
             before = sum(os.times()[:4])
-            command(_PROGRAM, out=out, concurrency=slots)
+            options = {"injector": injector, "concurrency": slots}
+            misstep.generate(_PROGRAM, tasks=tasks(traces), out=out, traces=traces, **options)
             cpu, calls = sum(os.times()[:4]) - before, server.calls()
         share, seconds = _busy(calls, slots)
         yield (
-            f"{name}: {share:.1%} of {slots} slots busy (goal: 90%) over the {seconds:.0f} s "
+            f"--injector {injector}: {share:.1%} of {slots} slots busy (goal: 90%) over the {seconds:.0f} s "
             f"between the first and the last fifth of {len(calls):,} calls, "
             f"with {1000 * cpu / len(calls):.1f} ms of CPU a call."
         )
