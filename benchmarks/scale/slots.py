@@ -25,8 +25,8 @@ def run(quick: bool) -> Iterator[str]:
             cpu, calls = sum(os.times()[:4]) - before, server.calls()
         share, seconds = _busy(calls, slots)
         yield (
-            f"--injector {injector}: {share:.1%} of {slots} slots busy (goal: 90%) over the {seconds:.0f} s "
-            f"between the first and the last fifth of {len(calls):,} calls, "
+            f"--injector {injector}: {share:.1%} of {slots} slots busy (goal: 90%) over the "
+            f"{seconds:.0f} s between the first and the last fifth of {len(calls):,} calls, "
             f"with {1000 * cpu / len(calls):.1f} ms of CPU a call."
         )
 
