@@ -88,8 +88,7 @@ def check(
         gate = {"run_tools": "none"} if found.needs_permission else {}
         step, given = "generate", {"out": "run", "traces": found.estimate.traces, **options, **gate}
     else:
-        gate = {"run_tools": "all"} if found.needs_permission and found.replay_exact is None else {}
-        step, given = "check", {"traces": traces, **options, **gate}
+        step, given = "check", {"traces": traces, **options}
     command = console.command_line(step, program, *flags.words({"tasks": tasks, **given}))
     if as_json:
         print(json.dumps({**found.model_dump(mode="json"), "next": command}, indent=2))

@@ -67,6 +67,7 @@ class Lab:
         """How many attempts to keep going at once."""
         self.waived: set[str] = set()
         self.unsteady_tools: set[str] = set()
+        self.warnings: list[str] = []
         self.fussy: dict[tuple[str, str], bool] = {}
         """By model and kind of the writer's request: whether it takes only the plain form."""
         self.outages = 0
