@@ -110,11 +110,11 @@ def _langgraph(program: Any, database: Path, delta: bool) -> Iterator[Fork]:
     from langgraph.channels import DeltaChannel
     from langgraph.checkpoint.sqlite import SqliteSaver
 
-    def extend(messages: list[Json], writes: list[list[Json]]) -> list[Json]:
+    def extend(messages: list[str], writes: list[list[str]]) -> list[str]:
         return [*messages, *itertools.chain(*writes)]
 
     class Deltas(TypedDict):
-        messages: Annotated[list[Json], DeltaChannel(extend)]
+        messages: Annotated[list[str], DeltaChannel(extend)]
 
     def fork(reply: str) -> str:
         update = {"messages": program.turn(AT, reply)}

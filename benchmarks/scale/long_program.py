@@ -1,5 +1,6 @@
 """A LangGraph agent that adds one number a step, and sends its whole conversation each time."""
 
+import itertools
 import operator
 import os
 import re
@@ -10,7 +11,8 @@ import httpx
 from langgraph.graph import END, START, StateGraph
 
 STEPS = 50
-Messages = list[dict[str, str]]
+Messages = list[str]
+"""The user's and the agent's, by turns."""
 
 _CLIENT = httpx.Client(base_url=os.environ["OPENAI_BASE_URL"], trust_env=False)
 
@@ -19,16 +21,15 @@ class State(TypedDict):
     messages: Annotated[Messages, operator.add]
 
 
-def ask(messages: Messages) -> str:
+def ask(texts: Messages) -> str:
+    roles = itertools.cycle(["user", "assistant"])
+    messages = [{"role": next(roles), "content": text} for text in texts]
     response = _CLIENT.post("/chat/completions", json={"model": "adder", "messages": messages})
     return str(response.raise_for_status().json()["choices"][0]["message"]["content"])
 
 
 def turn(step: int, reply: str) -> Messages:
-    return [
-        {"role": "assistant", "content": reply},
-        {"role": "user", "content": f"Now add {step + 11}."},
-    ]
+    return [reply, f"Now add {step + 11}."]
 
 
 def build(ask: Callable[[Messages], str] = ask, state: type = State, **settings: Any) -> Any:
@@ -43,11 +44,11 @@ def build(ask: Callable[[Messages], str] = ask, state: type = State, **settings:
 
 
 def opening(question: str) -> dict[str, Messages]:
-    return {"messages": [{"role": "user", "content": question}]}
+    return {"messages": [question]}
 
 
 def total(state: State) -> str:
-    return str(re.findall(r"\d+", state["messages"][-2]["content"])[-1])
+    return str(re.findall(r"\d+", state["messages"][-2])[-1])
 
 
 _GRAPH = build()

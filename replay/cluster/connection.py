@@ -5,6 +5,7 @@ import logging
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import Any
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
@@ -37,7 +38,7 @@ def _join(address: str) -> None:
         _require_listener(address)
     # Otherwise Ray finds this machine's address by way of a public one, and under `uv run`
     # uploads the whole working directory.
-    quiet = {"ENABLE_RAY_CLUSTER": False, "RAY_ENABLE_UV_RUN_RUNTIME_ENV": False}
+    quiet: dict[str, Any] = {"ENABLE_RAY_CLUSTER": False, "RAY_ENABLE_UV_RUN_RUNTIME_ENV": False}
     try:
         with patch.multiple(ray_constants, **quiet):
             ray.init(address, log_to_driver=False, logging_level=logging.ERROR)

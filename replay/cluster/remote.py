@@ -175,9 +175,9 @@ class RemoteProcess(Process):
     async def _loaded_or_lost(self, loading: asyncio.Task[None]) -> None:
         try:
             await loading
-        except MisstepError:
+        except MisstepError as error:
             if self._remote.refusal or not self._remote.lost:
-                raise self._remote.refusal or loading.exception() from None
+                raise self._remote.refusal or error from None
 
     async def _send_media(self, job: Job) -> None:
         tape = job.tape or Tape()
@@ -189,7 +189,8 @@ class RemoteProcess(Process):
 
 
 def _cpus_by_node() -> dict[str, float]:
-    nodes = [node for node in ray.nodes() if node["Alive"] and node["Resources"].get("CPU")]
+    known = ray.nodes()  # type: ignore[no-untyped-call]
+    nodes = [node for node in known if node["Alive"] and node["Resources"].get("CPU")]
     if not nodes:
         raise MisstepError("The Ray cluster has no node with a CPU.")
     return {node["NodeID"]: node["Resources"]["CPU"] for node in nodes}
@@ -197,7 +198,7 @@ def _cpus_by_node() -> dict[str, float]:
 
 def _on(node: str, work: Any) -> Any:
     # Workers mostly wait for the model. With CPUs reserved, a check could wait for one for ever.
-    placed = NodeAffinitySchedulingStrategy(node, soft=False)
+    placed: Any = NodeAffinitySchedulingStrategy(node, soft=False)
     return ray.remote(num_cpus=0, scheduling_strategy=placed)(work)
 
 
