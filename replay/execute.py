@@ -1,8 +1,8 @@
 """Carries out one job: runs the program to its end, and grades it."""
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -22,11 +22,13 @@ from misstep.replay.jobs import ENVIRONMENT_FAILED, Halt, Job, Result, ungraded
 from misstep.replay.program import Ending, Program
 from misstep.replay.run import Parent, Run
 from misstep.replay.unwatched import find_unwatched
+from misstep.replay.watchdog import Watchdog
 
 Grade = Callable[[Task, object, Transcript, Environment | None], tuple[bool, str]]
 """Gives the verdict, and how a wrong answer is wrong. Raises where it has no verdict."""
 
 _GRACE_SECONDS = 2
+_FIRST = asyncio.FIRST_COMPLETED
 _GOING_ON = Result(Tape())
 _staged: dict[str, AsyncIterator[Result]] = {}
 
@@ -102,10 +104,10 @@ async def _failure_of(work: Callable[[], None], part: str, run: Run) -> Halt | N
 async def _played(
     run: Run, program: Program, task: Task, environment: Environment | None
 ) -> tuple[Result, Ending | None]:
-    frozen = threading.Event()
+    watch = Watchdog(program.loop)
     strays.ACTIVE_RUNS.add(run)
     try:
-        ending = await _run_to_end(run, program, task, environment, frozen)
+        ending = await _run_to_end(run, program, task, environment, watch)
     finally:
         strays.ACTIVE_RUNS.discard(run)
     if ending:
@@ -121,7 +123,7 @@ async def _played(
         changed_tools=run.tools.changed,
         waived=frozenset(run.volatile.waived),
         stuck=ending is None or leaks.too_many(program.loop),
-        lost=ending is None and frozen.is_set(),
+        lost=ending is None and watch.is_unanswered,
         opinions=run.opinions,
         retakes=tuple(run.retakes),
         rerolled=run.rerolled,
@@ -145,7 +147,7 @@ def _damage(run: Run) -> Halt | None:
 
 
 async def _run_to_end(
-    run: Run, program: Program, task: Task, environment: Environment | None, frozen: threading.Event
+    run: Run, program: Program, task: Task, environment: Environment | None, watch: Watchdog
 ) -> Ending | None:
     job = run.job
     fields = {k: v for k, v in task.fields.items() if k not in job.hidden_fields}
@@ -153,12 +155,15 @@ async def _run_to_end(
     running, cancel = program.start(within, task.question, fields, environment)
     ending = asyncio.wrap_future(running)
     either: list[asyncio.Future[Ending] | asyncio.Future[Halt]] = [ending, run.halted]
-    await asyncio.wait(either, timeout=job.timeout, return_when=asyncio.FIRST_COMPLETED)
+    with suppress(TimeoutError):
+        async with asyncio.timeout(job.timeout):
+            while not (await asyncio.wait(either, timeout=job.patience, return_when=_FIRST))[0]:
+                if watch.finds_all_held_up():
+                    run.halt(Outcome.TIMEOUT, "A program blocked the worker's event loop.")
+                    return None
     if not ending.done():
         run.halt(Outcome.TIMEOUT, f"The run took more than {job.timeout:g} s.")
-        # If the loop does not turn, this run may only be the neighbour of one that spins.
-        frozen.set()
-        program.loop.call_soon_threadsafe(frozen.clear)
+        watch.ask()
         # A refused model call ends most programs at once, and more cleanly than cancelling does.
         await asyncio.wait([ending], timeout=_GRACE_SECONDS)
         cancel()

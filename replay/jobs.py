@@ -70,6 +70,8 @@ class Job:
     staged: str = ""
     """Under this name the job waits after its set-up and after its program, until sent again."""
     timeout: float = RUN_SECONDS
+    patience: float = 60
+    """For how long the loop that it shares may be blocked, before the run leaves the process."""
     rerun: frozenset[str] = frozenset()
     """Pure tools that must really run in this replay, to show that their service is up."""
     replayed_before: bool = False

@@ -52,7 +52,8 @@ class Sequencer:
             begun = self._start_of.get(first, first) not in self._awaited
             patience = _PATIENCE_WITH_WORK_BEGUN if begun and not blocking else _PATIENCE
             try:
-                await asyncio.wait_for(self._progress.wait(), patience)
+                async with asyncio.timeout(patience):
+                    await self._progress.wait()
             except TimeoutError:
                 self._passed(first)
 

@@ -37,7 +37,8 @@ class Process:
         self.busy_since = time.monotonic()
         try:
             # The worker keeps time itself, unless the program has frozen it.
-            result: Result = await asyncio.wait_for(self._channel.call(job), 2 * job.timeout + 30)
+            async with asyncio.timeout(2 * job.timeout + 30):
+                result: Result = await self._channel.call(job)
         except Closed:
             halt = Halt(Outcome.OUTAGE, f"The worker process died. {self._last_words()}")
             result = Result(Tape(), halt, lost=True)

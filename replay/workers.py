@@ -84,8 +84,10 @@ class Workers:
                 if len(self._lone) < _MOST_LONE_PROCESSES and all(map(_is_slow, self._lone)):
                     self._lone.append(self._spawn(True))
                 else:
+                    # Python 3.11's `wait_for` loses a cancellation that comes with the event.
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(self._freed.wait(), _SLOW_JOB_SECONDS)
+                        async with asyncio.timeout(_SLOW_JOB_SECONDS):
+                            await self._freed.wait()
         async with self._using(process, self._lone):
             yield process
 

@@ -61,6 +61,21 @@ def test_a_neighbour_runs_again_on_its_paid_replies(
     assert len(own_bench.model.requests) == 3, "two of the neighbour's, and one of the culprit's"
 
 
+def test_a_neighbour_does_not_wait_for_the_timeout_of_a_run_that_spins(own_bench, run, tmp_path):
+    async def beside_a_spinner():
+        innocent = asyncio.create_task(run("waits", patience=0.3))
+        await until((tmp_path / "sign").exists)
+        guilty = asyncio.create_task(run("spins"))
+        try:
+            return await asyncio.wait_for(innocent, 60)
+        finally:
+            guilty.cancel()
+            await asyncio.wait([guilty])
+            await own_bench.lab.workers.close()
+
+    assert own_bench.wait(beside_a_spinner()).right
+
+
 @pytest.mark.parametrize("trouble", ["leaks_a_task", "leaks_a_thread"])
 def test_what_runs_leak_does_not_pile_up(own_bench, run, tmp_path, trouble):
     own_bench.wait(own_bench.lab.workers.close())

@@ -40,6 +40,11 @@ async def blocks(sign):
     threading.Event().wait()
 
 
+async def spins(sign):
+    while True:
+        pass
+
+
 async def segfaults(sign):
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     ctypes.string_at(0)
