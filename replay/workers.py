@@ -13,6 +13,7 @@ from misstep.replay.process import Process
 
 _RUNS_BEFORE_ANOTHER_PROCESS = 16
 _MOST_LONE_PROCESSES = 8
+_QUEUE_PER_LONE_PROCESS = 16
 _SLOW_JOB_SECONDS = 0.5
 
 
@@ -40,6 +41,7 @@ class Workers:
         self._lone_queue = asyncio.Lock()
         self._entrance = asyncio.Lock()
         self._inside = 0
+        self._queued = 0
 
     def warm_up(self, *, shared: bool) -> None:
         """Importing a framework takes seconds, so start before the first job needs it."""
@@ -79,15 +81,19 @@ class Workers:
 
     @asynccontextmanager
     async def lone(self) -> AsyncIterator[Process]:
-        async with self._lone_queue:
-            while not (process := await self._idle_lone()):
-                if len(self._lone) < _MOST_LONE_PROCESSES and all(map(_is_slow, self._lone)):
-                    self._lone.append(self._spawn(True))
-                else:
+        self._queued += 1
+        try:
+            async with self._lone_queue:
+                while not (process := await self._idle_lone()):
+                    if len(self._lone) < _MOST_LONE_PROCESSES and self._lone_lag():
+                        self._lone.append(self._spawn(True))
+                        continue
                     # Python 3.11's `wait_for` loses a cancellation that comes with the event.
                     with suppress(TimeoutError):
                         async with asyncio.timeout(_SLOW_JOB_SECONDS):
                             await self._freed.wait()
+        finally:
+            self._queued -= 1
         async with self._using(process, self._lone):
             yield process
 
@@ -122,6 +128,11 @@ class Workers:
     async def _idle_lone(self) -> Process | None:
         await _end_spoiled(self._lone)
         return next((process for process in self._lone if not process.jobs), None)
+
+    def _lone_lag(self) -> bool:
+        """An attempt that queues for its checks leaves its slot for live calls idle."""
+        is_long = self._queued > _QUEUE_PER_LONE_PROCESS * len(self._lone)
+        return (is_long and all(p.warm for p in self._lone)) or all(map(_is_slow, self._lone))
 
     async def _drain(self) -> None:
         while self._inside:
