@@ -3,6 +3,8 @@
 import inspect
 import json
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from pydantic import BaseModel
@@ -19,14 +21,23 @@ def observe_value(value: object, text: Callable[[Any], str] = str) -> Observatio
     return Observation(image_text(payload) or text(value), payload=payload)
 
 
+def _as_sent(value: object) -> str:
+    """A program with no framework hands a dict or a list to its model as JSON."""
+    if isinstance(value, dict | list):
+        with suppress(TypeError, ValueError):
+            return json.dumps(value, ensure_ascii=False)
+    return str(value)
+
+
 VALUES: Results[Any] = Results(observe_value, value_of)
+_MARKED: Results[Any] = Results(partial(observe_value, text=_as_sent), value_of)
 
 
 def call_tool(name: str, function: _Function, args: Any, kwargs: Any, *, control: bool) -> Any:
     if is_running(name):
         return function(*args, **kwargs)
     use = _use(name, function, args, kwargs, control)
-    return run_tool(use, lambda: function(*args, **kwargs), VALUES)
+    return run_tool(use, lambda: function(*args, **kwargs), _MARKED)
 
 
 async def acall_tool(
@@ -35,7 +46,7 @@ async def acall_tool(
     if is_running(name):
         return await function(*args, **kwargs)
     use = _use(name, function, args, kwargs, control)
-    return await arun_tool(use, lambda: function(*args, **kwargs), VALUES)
+    return await arun_tool(use, lambda: function(*args, **kwargs), _MARKED)
 
 
 def is_running(name: str) -> bool:

@@ -21,7 +21,7 @@ from misstep.replay.faults import describe, is_outage
 from misstep.replay.jobs import ENVIRONMENT_FAILED, Halt, Job, Result, ungraded
 from misstep.replay.program import Ending, Program
 from misstep.replay.run import Parent, Run
-from misstep.replay.unwatched import find_unwatched
+from misstep.replay.unwatched import find_unwatched, unwatched_advice
 from misstep.replay.watchdog import Watchdog
 
 Grade = Callable[[Task, object, Transcript, Environment | None], tuple[bool, str]]
@@ -61,7 +61,10 @@ async def _stages(
 
     ending: Ending | None
     if job.idle:
-        result, ending = Result(run.seed), Ending(run.seed.answer)
+        result, ending = (
+            Result(run.seed, takes_fields=program.takes_fields),
+            Ending(run.seed.answer),
+        )
     else:
         result, ending = await _played(run, program, task, environment)
     yield _GOING_ON
@@ -134,11 +137,7 @@ async def _played(
 def _hidden_tools(job: Job) -> Halt | None:
     if not (job.tape and job.tape.unwatched) or job.gate.open:
         return None
-    names = ", ".join(job.tape.unwatched)
-    detail = (
-        f"Misstep cannot see where {names} runs, so it cannot hold it back. Use --run-tools all"
-    )
-    return Halt(Outcome.SET_ASIDE, detail)
+    return Halt(Outcome.SET_ASIDE, unwatched_advice(job.tape.unwatched))
 
 
 def _damage(run: Run) -> Halt | None:

@@ -122,6 +122,8 @@ class Result:
     lost: bool = False
     """The process died or froze before the run ended."""
     isolation: Isolation = Isolation.SIDE_BY_SIDE
+    takes_fields: bool = False
+    """For an idle job, whether the program has a parameter for the task's fields."""
 
 
 def ungraded(result: Result, why: str) -> Result:

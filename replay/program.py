@@ -36,7 +36,7 @@ class Program:
         self.is_async = inspect.iscoroutinefunction(function)
         later = list(inspect.signature(function).parameters)[1:]
         self.takes_environment = next((name for name in later if name in _ENVIRONMENT), None)
-        self._takes_fields = _takes_fields(function, self.takes_environment)
+        self.takes_fields = _takes_fields(function, self.takes_environment)
 
     def start(
         self,
@@ -46,7 +46,7 @@ class Program:
         environment: "Environment | None" = None,
     ) -> tuple[Future[Ending], Callable[[], None]]:
         """The program's ending, and a function that asks it to stop."""
-        arguments = (question, copy.deepcopy(fields)) if self._takes_fields else (question,)
+        arguments = (question, copy.deepcopy(fields)) if self.takes_fields else (question,)
         name = self.takes_environment
         given = {name: environment.value} if environment and name else {}
         ending: Future[Ending] = Future()
