@@ -148,7 +148,9 @@ def _rival(program: Any, database: Path) -> Iterator[Fork]:
 
     database.parent.mkdir()
     with agent_replay.CheckpointStore(str(database)) as store:
-        seed = instrument.record_agent(agent, {"question": QUESTION}, session_id="seed")
+        # `instrument.record_agent` would import every SDK, and litellm then fetches its prices.
+        task = {"question": QUESTION}
+        seed = agent_replay.record(agent, task, session_id="seed", pass_context=False)
         store.save_trajectory(seed)
         yield fork
 
