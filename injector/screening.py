@@ -31,13 +31,13 @@ def screened(lab: Lab, site: Site, plan: Injection) -> Injection:
     for other in lab.ledger.at_step(plan):
         if _is_forked_elsewhere(other, plan) and _repeats(situation, mode, action, other):
             raise Dropped(Outcome.UNCHANGED, f"that action was tried before, as {other.id}")
-    if twin := _twin(lab, site, plan, action):
+    if action.tool_calls and (twin := _twin(lab, site, plan, action)):
         raise Dropped(Outcome.UNCHANGED, f"that action is {twin.id}'s, at another step")
     return plan.model_copy(update={"action": validity.with_ids(situation, action)})
 
 
 def _twin(lab: Lab, site: Site, plan: Injection, action: Action) -> Attempt | None:
-    """A trace in which the same agent makes the very same mistake, which would be a duplicate."""
+    """A trace in which the same agent makes the very same wrong call, and so a duplicate."""
     steps = (
         s.index for s in site.tape.steps if s.agent == site.step.agent and s.index != plan.step
     )

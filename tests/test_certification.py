@@ -452,6 +452,24 @@ def test_a_call_that_is_left_out_or_that_mends_in_silence_ends_the_following():
     assert follower.has_recovered(seed, run_of((41, "ok"), (32, "ok"), (45, "ok"), (31, "ok")))
 
 
+def test_results_about_other_things_do_not_show_that_a_state_was_mended():
+    seed = run_of((31, "Bolts: 131"), (32, "Nuts: 52"), (45, "Pins: 65"), (20, "Rods: 27"), "275")
+    fork = run_of((41, "Bolts: 141"), (32, "Nuts: 52"), (45, "Pins: 65"), (20, "Rods: 27"))
+    assert not Follower("Add 31, 32, 45 and 20.", 0, frozenset({"post"})).has_recovered(seed, fork)
+
+
+def test_when_stopped_forks_would_have_failed_none_is_stopped(bench, monkeypatch):
+    # The checker repeats the right value, but the next agent goes on with the first one's.
+    def second(heard):
+        return adds(25)(heard.splitlines()[1])
+
+    team, stopping = checked_relay(bench, second), bench.lab.ledger.experience.stopping
+    monkeypatch.setattr(stopping, "is_due", lambda: True)
+    outcomes = [team.fork(0, f"40 + 17 = {wrong}").outcome for wrong in range(58, 64)]
+    assert (outcomes, stopping.is_trusted) == (["kept"] * 6, False)
+    assert "none is stopped" in " ".join(summarise(bench.lab, 1, None, []).notes)
+
+
 def test_a_sum_that_is_plainly_wrong_is_a_slip_of_the_seed_however_often_it_recurs():
     seed = run_of("40 + 17 = 58", "It is 57.", "57 + 25 = 82, and 2 + 3 * 4 = 14.", "It is 82.")
     assert soundness._Reading(SUM, seed).plain_mistakes() == {0: 1}

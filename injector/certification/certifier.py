@@ -81,13 +81,13 @@ class Case:
                 course=course,
                 ending=self._trials.ending(result),
                 live_steps=len(result.tape.steps) - self._swap.step - 1,
-                upheld=bool(result.right or course == Course.REJOINED) if would_stop else None,
+                upheld=bool(result.right) if would_stop else None,
             )
         return result
 
     def objection(self, failed: Tape) -> Finding | None:
         """What rules a failed fork out at no cost."""
-        if self.proof.course == Course.REJOINED:
+        if self.proof.course == Course.REJOINED and self._experience.stopping.is_trusted:
             return Finding(Outcome.OWN_SLIP, "The right value came back before the run failed.")
         ours, theirs, settings = failed.answer or "", self._seed.answer or "", self._lab.settings
         is_reformatted = numbers(ours) == numbers(theirs) and words(ours) == words(theirs)

@@ -12,6 +12,7 @@ from misstep.injector.certification.sway import Sway
 
 _FAILED_RECORDINGS = (Outcome.WRONG, Outcome.CRASHED)
 _TASKS_REMEMBERED = 400
+_STOPS_OVERTURNED = 0.25
 _FIRST_CHECK = 5
 _RELEARN_EVERY = 8
 
@@ -19,15 +20,16 @@ _RELEARN_EVERY = 8
 class Spotcheck:
     """Picks cheap verdicts to check the dear way, and says when they can no longer be trusted."""
 
-    def __init__(self, tolerance: float) -> None:
+    def __init__(self, tolerance: float, fewest: int) -> None:
+        self._fewest = fewest
         self.results: Counter[bool] = Counter()
-        self._tolerance = tolerance
+        self.tolerance = tolerance
         self._seen = 0
 
     @property
     def is_trusted(self) -> bool:
         overturned = self.results[False]
-        return overturned < 2 or overturned <= self._tolerance * self.results.total()
+        return overturned < self._fewest or overturned <= self.tolerance * self.results.total()
 
     @property
     def doubt(self) -> float:
@@ -35,15 +37,15 @@ class Spotcheck:
 
     def is_due(self) -> bool:
         self._seen += 1
-        is_unsettled = self.results[False] > self._tolerance * self.results.total()
+        is_unsettled = self.results[False] > self.tolerance * self.results.total()
         every = 2 if is_unsettled else 20 if self._seen <= 100 else 50
         return (self._seen - _FIRST_CHECK) % every == 0
 
 
 class Experience:
     def __init__(self) -> None:
-        self.following = Spotcheck(tolerance=0.03)
-        self.stopping = Spotcheck(tolerance=0.2)
+        self.following = Spotcheck(tolerance=0.03, fewest=2)
+        self.stopping = Spotcheck(tolerance=_STOPS_OVERTURNED, fewest=5)
         self.retakes = RetakeYield()
         self.sway = Sway()
         self.controls: defaultdict[str, list[Control]] = defaultdict(list)
@@ -54,6 +56,7 @@ class Experience:
         self._courses: defaultdict[tuple[str, ...], Counter[Course]] = defaultdict(Counter)
         self._unaided: dict[str, list[tuple[int, bool]]] = {}
         self._slip_rates = odds.learn_slip_rates([])
+        self._recordings: Counter[bool] = Counter()
         self._news = 0
         self._noted: set[str] = set()
 
@@ -65,6 +68,10 @@ class Experience:
         self._noted.add(attempt.id)
         if not (injection and proof):
             self._add_unaided(attempt.task_id, attempt.steps, attempt.outcome != Outcome.SEED)
+            self._recordings[attempt.outcome == Outcome.SEED] += 1
+            # A fork that has recovered may still fail, as often as the program does unaided.
+            unaided = self._recordings[False] / self._recordings.total()
+            self.stopping.tolerance = _STOPS_OVERTURNED + (1 - _STOPS_OVERTURNED) * unaided
             return
         for control in proof.controls if restoring else ():
             self.add_control(attempt, control)

@@ -35,6 +35,8 @@ class Trail:
         """No later step has done anything of its own that others went on with."""
         self._strays: set[float] = set()
         self._in_state = self._stores(was, now)
+        self._may_be_repaired = False
+        """Until some call could have mended the state, results like the seed's say nothing."""
         self._returns = 0
         self.has_wavered = False
         """A tool's state has looked right again, so a later difference may be a fresh slip."""
@@ -67,6 +69,8 @@ class Trail:
         if ours.tools or ours.results:
             is_seeds = is_sounder or theirs.action.same_as(ours.action)
             self.is_clean &= not strays and (bool(carried) or is_seeds)
+            if not carried and not is_seeds:
+                self._note_write(ours)
             self._in_state |= self._stores(theirs, ours)
             # Tools answer alike to like calls, so with no other change theirs follow from ours.
             if self.is_clean and not self.is_back:
@@ -88,9 +92,13 @@ class Trail:
         wrong = {new for _, new in self.shifts}
         self.is_clean &= not self._may_write(ours) and not (ours.tools and ours.said)
         self._strays |= set(ours.said) - self._in_seed - wrong
+        self._note_write(ours)
         # A further call with the seed's own value is a repair, though no result may show it.
         if self._may_write(ours) and self._first & set(ours.said) and wrong.isdisjoint(ours.said):
             self._returns = 2
+
+    def _note_write(self, ours: Turn) -> None:
+        self._may_be_repaired |= self._in_state and self.is_taken_up and self._may_write(ours)
 
     def _pass_over_until(self, theirs: Turn) -> None:
         """A call that the fork leaves out is a slip of its own."""
@@ -157,8 +165,8 @@ class Trail:
             self.is_clean &= back <= self._given
             # A value that the run had been given may turn up by chance, so once is not enough.
             self._returns += 1 if back <= self._given else 2
-        elif seen and seen == was and (self._returns or self._in_state):
-            self._returns += 0 if self._in_state and not self.is_taken_up else 1
+        elif seen and seen == was and (self._returns or self._may_be_repaired):
+            self._returns += 1
         self.has_wavered |= self._in_state and self._returns > 0
 
     def _stores(self, theirs: Turn, ours: Turn) -> bool:

@@ -159,7 +159,7 @@ class Trials:
 
     def _surprise(self) -> float:
         if self.proof.course != Course.HELD:
-            return 10 if self.proof.course == Course.UNTAKEN else 1
+            return 10 if self.proof.course in (Course.UNTAKEN, Course.REJOINED) else 1
         # A slip must hit the same wrong answer, while the wrong action is still about.
         return 1 if options(self._follower.question) else 0.3
 
