@@ -136,7 +136,7 @@ class Chooser:
             return licence >= Licence.DOUBTED
         if licence >= Licence.GIVEN_UP:
             return True
-        if quotas.gave_up_mode_in(plan.mode, option.arm.role):
+        if quotas.gave_up_on(option.arm):
             return False
         if self.will_stand_out(menu, option):
             return licence >= Licence.STANDING_OUT or quotas.may_stand_out(plan.mode)

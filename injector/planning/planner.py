@@ -176,7 +176,7 @@ class Planner:
         for part in within:
             self._misses[seed_id, part] = 0 if hit else self._misses[seed_id, part] + 1
         if attempt.outcome != Outcome.UNFIT:
-            self.quotas.count_try(planned, arm.role, hit=hit, stood_out=stood_out)
+            self.quotas.count_try(planned, arm, hit=hit, stood_out=stood_out)
         if self._yields:
             retakes = len(attempt.proof.retakes) if attempt.proof else 0
             self._yields.learn(arm, hit=hit, tokens=attempt.tokens, retakes=retakes)

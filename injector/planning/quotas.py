@@ -8,6 +8,7 @@ from typing import NamedTuple
 from misstep.injector.planning.goal import ANY_LENGTH, Goal, Span
 from misstep.injector.planning.outlines import Outline
 from misstep.injector.planning.shares import even_shares
+from misstep.injector.planning.yields import Arm
 
 PARTS = 20
 """A run is cut into this many parts, and its last step is one more."""
@@ -102,8 +103,9 @@ class Quotas:
         else:
             self.held[claim.cell] += count
 
-    def count_try(self, claim: Claim, role: str, *, hit: bool, stood_out: bool) -> None:
-        (self.hits if hit else self.misses).update([claim.mode, (claim.mode, role), (None, role)])
+    def count_try(self, claim: Claim, arm: Arm, *, hit: bool, stood_out: bool) -> None:
+        (self.hits if hit else self.misses).update([arm.mode, (arm.mode, arm.role), _rule(arm)])
+        self.hits[None, arm.role] += hit and not stood_out
         cell = claim.cell
         if hit and cell.span in self._dry_seeds:
             self._dry_seeds[cell.span] = 0
@@ -149,11 +151,11 @@ class Quotas:
     def gave_up_mode(self, mode: str) -> bool:
         return self._is_lost(mode, self._patience(2 * len(self.goal.modes)))
 
-    def gave_up_mode_in(self, mode: str, role: str) -> bool:
-        # Where no other mode does better, it is the cell's own patience that counts.
-        is_outdone = self.hits[None, role] > 2 * self.hits[mode, role]
-        is_lost = is_outdone and self._is_lost((mode, role), _PATIENCE_IN_A_ROLE)
-        return is_lost or self.gave_up_mode(mode)
+    def gave_up_on(self, arm: Arm) -> bool:
+        # Where nothing else does better, it is the cell's own patience that counts.
+        is_outdone = self.hits[None, arm.role] > 2 * self.hits[_rule(arm)]
+        is_lost = is_outdone and self._is_lost(_rule(arm), _PATIENCE_IN_A_ROLE)
+        return is_lost or self.gave_up_mode(arm.mode)
 
     def due_in(self, span: Span | None) -> float:
         spans = self.goal.lengths or (ANY_LENGTH,)
@@ -195,3 +197,8 @@ class Quotas:
             share = seeds * of_agent[cell.agent]
             shares[cell] = shares.get(cell, 0) + share
             self._in_span[cell.span] = self._in_span.get(cell.span, 0) + share
+
+
+def _rule(arm: Arm) -> Hashable:
+    """One rule that never sticks at a kind of step says nothing of the mode's other rules."""
+    return arm.mode, arm.writer, arm.role
