@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, JsonValue
 
 from misstep.data.blobs import Blobs
+from misstep.data.people import ANY_PERSON, is_person
 from misstep.data.records import Action, Image, Record, Usage
 
 
@@ -97,7 +98,8 @@ class Tape(Record):
 
     def not_agents(self, named: Collection[str]) -> set[str]:
         """The callers that the user named as environment, and those that an adapter knew to be."""
-        return {*named, *(step.agent for step in self.steps if step.environment)}
+        people = filter(is_person, {step.agent for step in self.steps if ANY_PERSON in named})
+        return {*named, *people, *(step.agent for step in self.steps if step.environment)}
 
     def enclosing(self, event: Event) -> list[ToolRun]:
         """The tool runs that an event happened in, innermost first."""

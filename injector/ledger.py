@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from uuid import uuid4
 
 from misstep.data.attempts import Attempt, Outcome, subject_of
-from misstep.data.blobs import digest
 from misstep.data.injections import Injection
 from misstep.data.rows import Row
 from misstep.data.settings import Gate
@@ -89,8 +89,8 @@ class Ledger:
         subject = subject_of(task_id, injection)
         last = self.latest(subject)
         resumed = last.id if last and last.outcome == Outcome.PENDING else None
-        number = len(self._by_subject[subject])
-        new_id = ("t" if injection else "s") + digest(f"{subject} {number}")[:11]
+        # Random, so that the rows of several folders can be put together. No choice depends on it.
+        new_id = ("t" if injection else "s") + uuid4().hex[:11]
         return self.save(Attempt(id=resumed or new_id, task_id=task_id, injection=injection))
 
     def save(self, attempt: Attempt, tape: Tape | None = None, row: Row | None = None) -> Attempt:

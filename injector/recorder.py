@@ -42,6 +42,10 @@ class Recorder:
         self.seeds = 0
         self._waste = 0
         self.running = 0
+        for attempt in lab.ledger.having(Outcome.SET_ASIDE, Outcome.UNCHECKED, forks=False):
+            if attempt.detail and attempt.gate != lab.gate:
+                # What another gate held against it no longer stands, even if it is never needed.
+                lab.ledger.save(attempt.ended(Outcome.UNCHECKED))
         for attempt in lab.ledger.having(*GRADED_RIGHT, forks=False):
             if seeding.needs_check(lab, attempt) or self._needs_screening(attempt):
                 self._checks.append(attempt)
@@ -93,6 +97,9 @@ class Recorder:
         self._piloting &= attempt.outcome in (Outcome.STEP_LIMIT, Outcome.TIMEOUT)
         self._lab.count_outage(attempt)
         self._waste += _WASTE.get(attempt.outcome, 0)
+        if attempt.outcome == Outcome.SET_ASIDE and attempt.cast.unwatched:
+            # The cause is in the program, so the next recording would meet it too.
+            self._waste += _WASTE_BEFORE_A_SEED
         if self._is_open(task):
             self._tasks.append(task)
         await self._screen_and_deliver(attempt)
