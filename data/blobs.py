@@ -25,9 +25,9 @@ def get(blobs: Blobs, key: str) -> Any:
     return json.loads(blobs[key])
 
 
-def put_chain(blobs: Blobs, values: Iterable[object]) -> str:
+def put_chain(blobs: Blobs, values: Iterable[object], after: str = "") -> str:
     """Store a list as links from its last item back, which longer lists then share."""
-    key = ""
+    key = after
     for value in values:
         key = put(blobs, [key, put(blobs, value)])
     return key

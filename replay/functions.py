@@ -40,7 +40,7 @@ class Function:
     def load(self, runners: Iterable[Runner] = ()) -> UserFunction:
         if not self.pickled:
             _require_unchanged(self.source)
-        found = cloudpickle.loads(self.pickled) if self.pickled else _find(self.source.name)
+        found = cloudpickle.loads(self.pickled) if self.pickled else find(self.source.name)
         function = next(filter(None, (runner(found) for runner in runners)), found)
         if not callable(function):
             raise MisstepError(
@@ -63,11 +63,11 @@ def _require_unchanged(source: Source) -> None:
         )
 
 
-def _find(target: str) -> Any:
+def find(target: str) -> Any:
     if in_project := _IN_PROJECT.fullmatch(target):
         project = Project(Path(in_project[1]))
         project.enter()
-        return _find(project.target(in_project[2]))
+        return find(project.target(in_project[2]))
     place, _, name = target.rpartition(":")
     is_file = place.endswith(".py")
     module = _import_file(Path(place).resolve()) if is_file else importlib.import_module(place)
@@ -95,8 +95,8 @@ def locate(target: str | UserFunction, role: str) -> Function:
     if not name.isidentifier() or not (place.endswith(".py") or is_module):
         raise MisstepError(f"Name the {role} as FILE.py:FUNCTION, not {target!r}.")
     if not place.endswith(".py"):
-        imports = _imports(file) if (file := local_file(place)) else {}
-        return Function(Source(name=target, fingerprint=target, imports=tuple(imports.items())))
+        imports = tuple(_imports(file).items()) if (file := local_file(place)) else ()
+        return Function(Source(name=target, fingerprint=target, imports=imports))
     path = Path(place).expanduser().resolve()
     try:
         fingerprint = f"{content_hash(path)}:{name}"
@@ -108,7 +108,7 @@ def locate(target: str | UserFunction, role: str) -> Function:
 
 def _imports(file: Path) -> dict[str, str]:
     """Paths start at the file's folder, so that a project can move."""
-    modules = sorted(local_modules(file, _place_in_package(file)[0]))
+    modules = sorted(local_modules(file, place_in_package(file)[0]))
     return {os.path.relpath(module, file.parent): content_hash(module) for module in modules}
 
 
@@ -191,7 +191,7 @@ def _name(function: UserFunction) -> str:
     return getattr(function, "__name__", type(function).__name__)
 
 
-def _place_in_package(path: Path) -> tuple[Path, list[str]]:
+def place_in_package(path: Path) -> tuple[Path, list[str]]:
     """The folder that a file is imported from, and the parts of its module's name."""
     # A folder with no __init__.py is a package too, if the file imports from it as one.
     depth = max(map(len, re.findall(rb"(?m)^\s*from\s+(\.+)", path.read_bytes())), default=0)
@@ -203,7 +203,7 @@ def _place_in_package(path: Path) -> tuple[Path, list[str]]:
 
 @cache
 def _import_file(path: Path) -> ModuleType:
-    root, parts = _place_in_package(path)
+    root, parts = place_in_package(path)
     sys.path.insert(0, str(root))
     name = ".".join(parts).removesuffix(".__init__")
     is_importable = len(parts) > 1 and _package_is(parts[0], root)

@@ -38,8 +38,7 @@ class History:
         """The key of a request's parts, and the blobs that hold them."""
         if not _extends(parts, self._parts):
             self._parts, self._key, self._chain = [], "", {}
-        for part in parts[len(self._parts) :]:
-            self._key = blobs.put(self._chain, [self._key, blobs.put(self._chain, part)])
+        self._key = blobs.put_chain(self._chain, parts[len(self._parts) :], self._key)
         self._parts = parts
         return self._key, self._chain
 

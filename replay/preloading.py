@@ -13,7 +13,7 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
-from misstep.replay.functions import _find
+from misstep.replay.functions import find
 
 _STOP = ast.parse("raise GeneratorExit").body
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -36,7 +36,7 @@ def preload(program: str) -> bool:
 
     SourceFileLoader.get_code = imports_alone  # type: ignore[method-assign, assignment]
     try:
-        _find(program)
+        find(program)
     except GeneratorExit as stop:
         files = [frame.filename for frame in traceback.extract_tb(stop.__traceback__)]
         first = next(place for place, file in enumerate(files) if file in users.values())

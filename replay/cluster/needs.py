@@ -13,8 +13,7 @@ from types import CodeType, FunctionType, ModuleType
 
 import cloudpickle
 
-from misstep.replay.functions import Function
-from misstep.replay.functions import _place_in_package as place_in_package
+from misstep.replay.functions import Function, place_in_package
 from misstep.replay.local_modules import local_file, local_modules
 
 
