@@ -29,7 +29,7 @@ def parse() -> argparse.Namespace:
     add("--per-task", nargs="+", type=int, default=[9, 3], help="traces a task")
     add("--traces", type=int, default=1000, help="certified traces at the first --per-task")
     add("--other-traces", type=int, default=200, help="traces in other arms, at most --traces")
-    add("--scratch-runs", type=int, default=200, help="reruns from scratch, at most")
+    add("--scratch-runs", type=int, default=100, help="reruns from scratch, at most")
     add("--slip-rate", type=float, default=0.03, help="the mean chance of a slip at a step")
     add("--out", type=Path, help="a new folder to keep the runs in")
     options = parser.parse_args()

@@ -78,7 +78,7 @@ def aligned(seed: list[Turn], fork: list[Turn]) -> list[tuple[Turn | None, Turn]
     exact = [[(turn.agent, turn.text) for turn in run] for run in (seed, fork)]
     pairs: list[tuple[Turn | None, Turn]] = []
     # A call with no arguments, such as a look at the state, may come anywhere.
-    matcher = SequenceMatcher(lambda turn: turn[1].endswith("({})"), *exact, autojunk=False)
+    matcher = SequenceMatcher(lambda turn: turn[1].endswith("({})"), exact[0], exact[1], False)
     for _, a, b, c, d in matcher.get_opcodes():
         for at in range(c, d):
             same = next((i for i in range(a, b) if jobs[0][i] == jobs[1][at]), None)
