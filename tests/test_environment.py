@@ -124,6 +124,7 @@ async def async_grader(task, result, transcript, state):
 )
 def test_the_program_and_the_grader_can_use_what_is_yielded(monkeypatch, program, name, grader):
     monkeypatch.setenv("OPENAI_API_KEY", "unused")
+    monkeypatch.setenv("OPENAI_BASE_URL", "unused")
     monkeypatch.setattr("sys.path", list(sys.path))
     task = Task(id="t", question="?", fields={"expected_state": {"sales": [{"total": 91}]}})
     loop = asyncio.new_event_loop()
