@@ -136,8 +136,8 @@ def test_a_run_its_rows_and_its_export_are_audited_alike(tmp_path, monkeypatch):
     ]
     monkeypatch.setattr(
         Store,
-        "_rows",
-        lambda _, outcome: [t.model_dump() for t in traces if outcome == Outcome.KEPT],
+        "rows",
+        lambda _, outcome: [f"{t.model_dump_json()}\n" for t in traces if outcome == Outcome.KEPT],
     )
     with open_store(tmp_path / "run", create=True) as store:
         store.write_dataset()
