@@ -98,7 +98,7 @@ class Broker:
         # Only the same attempt, resumed, may reuse a reply: a wider cache would make repeats agree.
         if paid := self._store.paid_reply(attempt, key):
             return Reply(200, paid)
-        order = billing.order_for(request, route and route.model) if request else Order("", 0)
+        order = billing.order_for(request or {}, route.model if route else None)
 
         async def once() -> Reply:
             reply = await send()

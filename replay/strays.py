@@ -1,6 +1,5 @@
 """Refuses the calls that cannot be recorded, so that none goes out live unnoticed."""
 
-import os
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,11 +12,6 @@ if TYPE_CHECKING:
     from misstep.replay.run import Run
 
 ACTIVE_RUNS: "set[Run]" = set()
-_WORKER_PID = os.getpid()
-
-
-def in_forked_process() -> bool:
-    return os.getpid() != _WORKER_PID
 
 
 def refuse(reason: str) -> MisstepError:
