@@ -17,8 +17,8 @@ _ENDS = 0.2
 def run(quick: bool) -> Iterator[str]:
     slots = 8 if quick else 128
     # Rules need few calls for a trace, and so the most CPU for a call.
-    for injector, traces in {"model": 3 * slots, "rules": 6 * slots}.items():
-        with serving(delay=1) as server, TemporaryDirectory() as out:
+    for injector, traces in {"model": 2 * slots, "rules": 5 * slots}.items():
+        with serving(delay=0.2 if quick else 1) as server, TemporaryDirectory() as out:
             before = sum(os.times()[:4])
             options = {"injector": injector, "concurrency": slots}
             misstep.generate(_PROGRAM, tasks=tasks(traces), out=out, traces=traces, **options)
