@@ -9,6 +9,7 @@ from misstep.injector import eligibility, filters
 from misstep.injector.certification.soundness import unsound_steps
 from misstep.injector.lab import Lab
 from misstep.injector.planning.outlines import Outline, outline_of
+from misstep.injector.remarks import people
 from misstep.injector.writers.base import Writer
 from misstep.injector.writing import Site, Situation
 from misstep.replay.wires import prompt_of, unswappable
@@ -92,7 +93,7 @@ def _sites(lab: Lab, seed_id: str, first: int = 0) -> Iterator[Site]:
     tape = lab.store.tape(seed_id)
     task = lab.tasks[lab.ledger.attempts[seed_id].task_id]
     transcript = transcribe(tape, lab.settings.not_agents)
-    agents = tuple(sorted(lab.ledger.agents - set(lab.settings.not_agents)))
+    agents = tuple(sorted(lab.ledger.agents - people(lab) - {*lab.settings.not_agents}))
     for step in tape.steps[first:]:
         prompt = prompt_of(step, tape.blobs)
         situation = Situation(task, transcript, step.index, prompt, agents, lab.ledger.control)

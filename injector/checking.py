@@ -13,10 +13,13 @@ from misstep.injector.lab import Lab
 from misstep.injector.ledger import GRADED_RIGHT
 from misstep.injector.permission import lacks_permission
 from misstep.injector.planning.goal import Goal
+from misstep.injector.remarks import on_people
 from misstep.injector.repeating import departure
+from misstep.injector.task_fields import fields_given
 from misstep.injector.writers.base import Writer
 from misstep.injector.writing import Dropped
 from misstep.models.spend import Spend
+from misstep.replay.unwatched import unwatched_advice
 
 MOST_TRIES = 4
 _ANOTHER_MAY_PASS = (Outcome.WRONG, Outcome.UNGRADED, Outcome.CRASHED, Outcome.NO_STEPS)
@@ -39,6 +42,8 @@ class Check(Record):
     grader: str
     hidden_fields: tuple[str, ...]
     """The task's fields that the program does not get."""
+    given_fields: tuple[str, ...]
+    """Those that it does get."""
     steps: int
     agents: dict[str, int]
     """Each agent's number of steps."""
@@ -93,6 +98,7 @@ async def check(writer: Writer, tasks: list[Task], goal: Goal) -> Check:
         task_id=run.task_id,
         grader=lab.settings.grader.name,
         hidden_fields=[f for f in lab.job(run).hidden_fields if f in lab.tasks[run.task_id].fields],
+        given_fields=await fields_given(lab, lab.tasks[run.task_id]),
         steps=len(tape.steps),
         agents={name: count for name, count in callers.items() if name not in others},
         not_agents={name: count for name, count in callers.items() if name in others},
@@ -146,10 +152,12 @@ def _problem(
 
 
 def _notes(lab: Lab) -> list[str]:
-    notes = []
-    if unwatched := ", ".join(sorted(lab.ledger.unwatched)):
-        notes.append(f"Misstep cannot see where {unwatched} runs, so it needs --run-tools all.")
-    if live := ", ".join(sorted(filter(lab.gate.allows, lab.ledger.tools | lab.ledger.unwatched))):
+    notes = list(on_people(lab))
+    # Under any other gate they stop the replay, which says the same.
+    unwatched = lab.ledger.unwatched if lab.gate.open else set()
+    if unwatched:
+        notes.append(unwatched_advice(unwatched))
+    if live := ", ".join(sorted(filter(lab.gate.allows, lab.ledger.tools | unwatched))):
         notes.append(f"Forks will really call {live}, also with wrong arguments.")
     if held := ",".join(sorted(tool for tool in lab.ledger.tools if not lab.gate.allows(tool))):
         notes.append(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from misstep.data.attempts import Outcome
+from misstep.data.people import ANY_PERSON, is_person
 from misstep.data.settings import Isolation
 from misstep.grading import unit_tests
 from misstep.injector.lab import Lab
@@ -15,6 +16,7 @@ _KEPT_APART = {
 
 
 def remarks(lab: Lab) -> Iterator[str]:
+    yield from lab.warnings
     yield from _on_certification(lab)
     yield from _on_state(lab)
     if lab.waived:
@@ -22,6 +24,27 @@ def remarks(lab: Lab) -> Iterator[str]:
     if lab.settings.model == "local" and not lab.ledger.recordings[Outcome.SEED]:
         yield "The local model is too small for most real tasks. Name a hosted one with --model."
     yield from _on_names(lab)
+    yield from on_people(lab)
+
+
+def people(lab: Lab) -> set[str]:
+    """The callers that are no agents only by default, for their names."""
+    return set(
+        filter(is_person, lab.ledger.agents if ANY_PERSON in lab.settings.not_agents else ())
+    )
+
+
+def on_people(lab: Lab) -> Iterator[str]:
+    if taken := people(lab):
+        yield (
+            f"Taken by name for a simulated person, and never blamed: {', '.join(sorted(taken))}. "
+            "--not-agents replaces that default, and --not-agents '' makes every caller an agent."
+        )
+    elif blamed := sorted(filter(is_person, lab.ledger.agents - {*lab.settings.not_agents})):
+        yield (
+            f"Named like a simulated person, but may be blamed: {', '.join(blamed)}. If that is "
+            "wrong, list it in --not-agents, with a new --out folder."
+        )
 
 
 def _on_certification(lab: Lab) -> Iterator[str]:
@@ -65,7 +88,8 @@ def _on_names(lab: Lab) -> Iterator[str]:
     named = {*(lab.gate.run or ()), *lab.gate.pure} - ours
     if unseen := sorted(named - ledger.tools - ledger.unwatched - ledger.control):
         yield f"No recording used a tool named {', '.join(unseen)}."
-    if ledger.agents and (absent := sorted({*lab.settings.not_agents} - {"user"} - ledger.agents)):
+    listed = {*lab.settings.not_agents} - {"user", ANY_PERSON}
+    if ledger.agents and (absent := sorted(listed - ledger.agents)):
         yield (
             f"No caller is named {', '.join(absent)} (see --not-agents). "
             f"The callers are {', '.join(sorted(ledger.agents))}."

@@ -22,6 +22,8 @@ def check_report(found: Check) -> str:
         f"Agents: {_counted(found.agents) or 'none'}",
         *[f"Never injected or blamed: {_counted(found.not_agents)}"] * bool(found.not_agents),
         f"Tools: {', '.join(found.tools) or 'none'}",
+        *[f"Fields that the program gets: {', '.join(found.given_fields)}"]
+        * bool(found.given_fields),
         f"Grader: {found.grader}{unseen}",
         f"Replay: {_REPLAY[found.replay_exact]}",
         *filter(None, [textwrap.indent(found.drift or "", "  ")]),
