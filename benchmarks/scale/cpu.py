@@ -55,7 +55,7 @@ async def _lines(folder: Path, quick: bool) -> list[str]:
     ):
         adopt(store, choices.settings, [])
         async with open_lab(store, choices, options) as lab:
-            sizes = [(4, 16, 1), (20, 2, 1)] if quick else [(4, 48, 5), (50, 8, 3)]
+            sizes = [(4, 16, 1), (20, 2, 1)] if quick else [(4, 32, 5), (50, 4, 3)]
             return [
                 await _compared(lab, bare, framework, *size)
                 for framework in ("AutoGen", "LangGraph")
