@@ -24,6 +24,7 @@ from misstep.injector.pipeline import OnProgress, Pipeline, record_all
 from misstep.injector.planning.goal import FEWEST_PER_TASK, PER_TASK, Goal, parse_lengths
 from misstep.injector.stopping import until_stopped
 from misstep.injector.summary import Summary
+from misstep.injector.task_fields import guard_answers
 from misstep.injector.user_modes import user_modes
 from misstep.injector.verification import Verification
 from misstep.injector.writers import choosing
@@ -218,6 +219,7 @@ async def _working_in(
         adopt(store, choices.settings, (tasks or [])[:most_tasks])
         try:
             async with open_lab(store, choices, options) as lab:
+                await guard_answers(lab, tasks or [])
                 yield lab
         finally:
             if not tasks and stored and (now := store.settings()):

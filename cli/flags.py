@@ -116,7 +116,9 @@ RECORDING = {
     "model": Model,
     **FORKING,
     "judge_model": _option("MODEL", "The litellm model that the judge grader asks."),
-    "not_agents": _option("NAME,...", "Callers that are never injected or blamed (default: user)."),
+    "not_agents": _option(
+        "NAME,...", "Callers that are never blamed (default: user, customer, human and the like)."
+    ),
     "grader_fields": _option("NAME,...", "Task fields that only the grader may see."),
     "concurrency": _option("N", "Live model calls in flight (default: 8).", int),
     "workers": _option("N", "Processes that runs share (default: by cores, up to 4).", int),

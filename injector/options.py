@@ -9,6 +9,7 @@ from typing import TypedDict, get_args
 from misstep import grading
 from misstep.data.attempts import Outcome
 from misstep.data.errors import MisstepError
+from misstep.data.people import ANY_PERSON
 from misstep.data.records import Task
 from misstep.data.settings import (
     Gate,
@@ -100,7 +101,7 @@ def choose(
     grader = _grader(named)
     environment = _environment(options.get("environment"), stored)
     source = Source(name=grader, fingerprint=grader) if isinstance(grader, str) else grader.source
-    base = stored or Settings(program=program.source, grader=source)
+    base = stored or Settings(program=program.source, grader=source, not_agents=(ANY_PERSON,))
     team = next((team for team in TEAMS.values() if team.program == program.source.name), None)
     model = options.get("model") or base.model
     if team and not model:
