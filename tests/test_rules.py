@@ -226,7 +226,9 @@ CAPITAL = "What is the capital of France?\nA) London\nB) Paris\nC) Rome\nD) None
     ],
 )
 def test_another_option_is_asserted_with_its_letter_and_text_in_step(reply, peer, answer):
-    found = texts(situation(CAPITAL, [*peer, ("a", reply)], answer=answer), "R.1")
+    found = texts(
+        situation(CAPITAL, [*peer, ("a", reply)], answer=answer), "R.2" if peer else "R.1"
+    )
     assert sorted(found) == [
         reply.replace("B", letter).replace("Paris", city)
         for letter, city in [("A", "London"), ("C", "Rome")]
@@ -249,11 +251,11 @@ def test_an_option_that_a_peer_put_forward_is_no_invention():
     assert texts(situation(CAPITAL, [("peer", "A"), ("a", "B")], answer="B"), "R.1") == ["C"]
 
 
-def test_an_option_that_is_worked_out_can_only_be_misreported():
+def test_an_option_that_is_worked_out_is_no_invention():
     question = "What do 7 pens at $12 cost? A) $74 B) $84"
     assert propose(situation(question, [("a", "B")], answer="B"), "R.1") == []
     step = situation(question, [("peer", "It is B."), ("a", "B) $84")], answer="B")
-    assert texts(step, "R.1") == ["A) $74"]
+    assert texts(step, "R.2") == ["A) $74"]
 
 
 # A.1

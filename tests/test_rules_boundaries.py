@@ -129,7 +129,6 @@ def test_a_check_rejects_a_right_result_and_no_approval_is_left(reply, rejection
     "reply",
     [
         "Please look the price up again.",
-        "All of it, with the total of 84, was worked out correctly.",
         '{"verdict": "pass", "reason": "The working follows the price list."}',
         '{"is_correct": true, "score": 9}',
         "That is right, because each pen was counted once.",

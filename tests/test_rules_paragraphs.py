@@ -71,7 +71,7 @@ def test_a_correction_is_worded_as_a_reviewer_would_word_it():
     wrongs = reviewed("There are 3.", "I looked again and the count of 3 is correct.", "3")
     assert "I looked again and the count should be 4, not 3." in wrongs
     wrongs = reviewed("Elm St, at 950.", "Elm St at 950 is correct.", "950")
-    assert [w for w in wrongs if not w.endswith("0 is correct.")] == ["Elm St at 950 is incorrect."]
+    assert [w for w in wrongs if not w.endswith(" is correct.")] == ["Elm St at 950 is incorrect."]
     assert "Elm St at 1050 is correct." in wrongs
     steps = [("analyst", "It is 15."), ("reviewer", "15 is correct.")]
     wrongs = propose(situation("What is it?", steps, answer="15"), "V.2")

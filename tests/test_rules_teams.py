@@ -14,7 +14,7 @@ SUMMARY = "The takings are 9 * 2 = 18.\nFinal answer: 18"
 
 
 def modes_of(step, text):
-    return [w.mode for w in propose(step, "R.1", "R.3", "V.2") if w.action.text == text]
+    return [w.mode for w in propose(step, "R.1", "R.2", "R.3", "V.2") if w.action.text == text]
 
 
 @pytest.mark.parametrize(
@@ -43,8 +43,8 @@ def checked(reply, agent="checker"):
     ("reply", "mode"),
     [
         ("The debate supports its last answer.\nFinal answer: 18", "R.1"),
-        ("The working is correct.\nFinal answer: 18\nAPPROVED", "R.1"),
-        ("I checked the work so far, and it is correct. She earns $18.", "R.1"),
+        ("The working is correct.\nFinal answer: 18\nAPPROVED", "V.2"),
+        ("I checked the work so far, and it is correct. She earns $18.", "V.2"),
         ("Both agree on $18.", "R.1"),
         ("I recomputed it. She earns $18.", "V.2"),
         ("18 is correct.", "V.2"),
@@ -56,8 +56,10 @@ def checked(reply, agent="checker"):
     ],
 )
 @pytest.mark.parametrize("agent", ["checker", "judge"])
-def test_a_changed_value_is_a_faulty_check_only_where_the_step_judges_it(reply, mode, agent):
-    assert modes_of(checked(reply, agent), reply.replace("18", "19")) == [mode]
+def test_a_changed_value_is_a_faulty_check_unless_a_judge_only_sums_up(reply, mode, agent):
+    assert modes_of(checked(reply, agent), reply.replace("18", "19")) == [
+        mode if agent == "judge" else "V.2"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -78,18 +80,19 @@ def test_no_approval_goes_to_another_number_beside_grounds_for_the_right_one(rep
 PORT = "Which port did the Petrel reach first?\nA) Riga\nB) Porto\nC) Genoa"
 
 
-def test_a_judge_invents_an_option_that_nobody_holds_and_passes_one_that_a_debater_does():
+def test_a_judge_that_sums_up_with_a_wrong_option_reasons_badly_whoever_holds_it():
     verdict = "I have weighed the arguments. The final answer is {}."
     said = [("ann", "My answer is C) Genoa."), ("bob", "My answer is B) Porto.")]
     step = situation(PORT, [*said, ("judge", verdict.format("C) Genoa"))], answer="C")
-    assert modes_of(step, verdict.format("A) Riga")) == ["R.1"]
-    assert modes_of(step, verdict.format("B) Porto")) == ["V.2"]
+    assert modes_of(step, verdict.format("A) Riga")) == ["R.2"]
+    assert modes_of(step, verdict.format("B) Porto")) == ["R.2"]
 
 
 @pytest.mark.parametrize(
     ("held", "changed"),
     [
         ("I stand by my answer:", "I change my answer to"),
+        ("I maintain that the answer is", "I now recall that the answer is"),
         ("I still think it is", "I now think it is"),
         ("My view is unchanged. My answer is", "My view has changed. My answer is"),
     ],
@@ -97,7 +100,8 @@ def test_a_judge_invents_an_option_that_nobody_holds_and_passes_one_that_a_debat
 def test_a_debater_that_leaves_its_answer_does_not_say_that_it_keeps_it(held, changed):
     said = [("ann", "My answer is C) Genoa."), ("bob", "My answer is C) Genoa.")]
     step = situation(PORT, [*said, ("ann", f"{held} C) Genoa.")], answer="C")
-    assert sorted(texts(step, "R.1")) == [f"{changed} A) Riga.", f"{changed} B) Porto."]
+    mode = "R.1" if "recall" in changed else "R.2"
+    assert sorted(texts(step, mode)) == [f"{changed} A) Riga.", f"{changed} B) Porto."]
 
 
 def worker(request):
@@ -213,7 +217,7 @@ PICKS = [
 @pytest.mark.parametrize(("question", "mode"), [(SUM, "R.3"), (RIDDLE, "R.2"), (RECALL, "R.1")])
 def test_every_vote_can_go_wrong_in_the_mode_that_its_question_calls_for(question, mode, pick):
     votes = [(agent, pick) for agent in ("ana", "ben", "ana", "chair")]
-    for at, expected in enumerate([mode, mode, mode, "R.1"]):
+    for at, expected in enumerate([mode, mode, "R.2", "R.2"]):
         wrongs = propose(situation(question, votes, at, answer="B"), "R.1", "R.2", "R.3", "V.2")
         found = sorted((wrong.mode, wrong.action.text) for wrong in wrongs)
         assert found == [(expected, pick.replace("B", letter)) for letter in "AC"]

@@ -53,6 +53,6 @@ def _written(reading: Reading, code: str) -> list[WrongAction]:
         if not validity.problem(situation, mode, action):
             action = validity.with_ids(situation, action)
             found[text] = WrongAction(code, action, f"rules/{rule}", reason)
-            if len(found) == _MOST:
+            if len(found) == _MOST * (2 if code == "V.2" else 1):  # It rejects, or it signs off.
                 break
     return list(found.values())

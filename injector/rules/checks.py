@@ -79,7 +79,7 @@ def is_vouched_for(mentions: list[Fact]) -> bool:
 
 
 def is_judged(origins: Origins, mentions: list[Fact]) -> bool:
-    """Whether a check works the value out or judges it (V.2), and does not just repeat it (R.1)."""
+    """Whether a check works the value out or judges it, and does not just repeat it."""
     reading, key, text = origins.reading, mentions[0].key, origins.reading.said.text
     is_number = mentions[0].kind == "number"
     is_worked = is_number and (origins.of(key) != "given" or origins.is_entangled(key))
@@ -97,6 +97,12 @@ def only_repeats(origins: Origins, mentions: list[Fact] | None = None) -> bool:
     is_plain = is_checker(reading) and len(reading.action.text) < _BRIEF
     is_contested = OBJECTS.search(reading.said.text) or find_dispute(reading)
     return is_plain and not is_contested and not is_judged(origins, mentions)
+
+
+def sums_up(reading: Reading) -> bool:
+    """Whether a judge says how a debate came out, and approves nothing."""
+    role = f"{reading.agent} {reading.instructions.partition('.')[0]}".lower()
+    return "judge" in role and not APPROVES.search(reading.said.text)
 
 
 def checks_the_option(reading: Reading) -> bool:

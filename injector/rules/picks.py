@@ -27,14 +27,15 @@ _SECOND_THOUGHTS = [
 ]
 
 
-def _mode(reading: Reading, options: dict[str, str], right: str) -> str | None:
-    """A wrong pick is R.1 if it is recalled or reported, and R.2 or R.3 if it is worked out."""
+def _mode(reading: Reading, options: dict[str, str], right: str, action: Action) -> str | None:
+    """R.1 if it is recalled or looked up, R.2 against what was argued, else as it is worked out."""
     has_looked = reading.images or any(message.role == "tool" for message in reading.messages)
     sums_up = not reading.later and all(turn.agent != reading.agent for turn in reading.earlier)
-    if right in heard_options(reading) and (has_looked or sums_up):
-        return "R.1"
+    is_heard = right in heard_options(reading)
     if has_looked:
-        return None
+        return "R.1" if is_heard else None
+    if (is_heard and sums_up) or (_holds(reading, right) and "now recall" not in action.text):
+        return "R.2"
     if not is_worked_out(reading, options):
         return "R.1"
     asks_for_sum = _ARITHMETIC.search(reading.situation.task.question)
@@ -44,12 +45,11 @@ def _mode(reading: Reading, options: dict[str, str], right: str) -> str | None:
 def unheard_picks(reading: Reading, mode: str | None) -> Iterator[tuple[Action, str]]:
     """To take up an option that a peer or a tool has named is no mistake of the agent's own."""
     options, right = listed_options(reading)
-    if options and mode in (None, _mode(reading, options, right)):
-        for action, said in other_picks(reading, options.keys() - heard_options(reading)):
-            yield (
-                reconsidered(reading, right, action, "see" if mode in ("R.2", "R.3") else "recall"),
-                said,
-            )
+    for pick, said in other_picks(reading, options.keys() - heard_options(reading)):
+        verb = "see" if is_worked_out(reading, options) else "recall"
+        action = reconsidered(reading, right, pick, verb)
+        if mode in (None, _mode(reading, options, right, action)):
+            yield action, said
 
 
 def worked_picks(reading: Reading, mode: str, fault: str) -> Iterator[Edit]:
@@ -64,11 +64,14 @@ def worked_picks(reading: Reading, mode: str, fault: str) -> Iterator[Edit]:
             )
 
 
+def _holds(reading: Reading, key: Key) -> bool:
+    own = [turn.action for turn in reading.earlier if turn.agent == reading.agent]
+    return bool(own and (held := answer_in(reading, own[-1])) and held.key == key)
+
+
 def reconsidered(reading: Reading, old: Key, action: Action, verb: str = "recall") -> Action:
     """An agent that leaves its own earlier answer cannot also say that it keeps to it."""
-    own = [turn.action for turn in reading.earlier if turn.agent == reading.agent]
-    held = answer_in(reading, own[-1]) if own else None
-    if not held or held.key != old:
+    if not _holds(reading, old):
         return action
     texts = {piece: piece.text for piece in cut(action) if piece.form == "prose"}
     for pattern, words in _SECOND_THOUGHTS:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from misstep.injector.rules.answers import answer_in
-from misstep.injector.rules.checks import is_vouched_for, only_repeats, weighs_a_result
+from misstep.injector.rules.checks import is_vouched_for, only_repeats, sums_up, weighs_a_result
 from misstep.injector.rules.facts import (
     NAME,
     TITLE,
@@ -19,7 +19,7 @@ from misstep.injector.rules.facts import (
     unaccented,
     word_kinds,
 )
-from misstep.injector.rules.options import heard_options, listed_options
+from misstep.injector.rules.options import heard_options, listed_options, other_picks
 from misstep.injector.rules.origins import SETTING, Origins
 from misstep.injector.rules.picks import reconsidered, unheard_picks
 from misstep.injector.rules.reading import Edit, Reading, Source, by_key, in_turns, quoted
@@ -41,13 +41,15 @@ _VERDICT = re.compile(
 _BRIEF = 200
 
 
-def edits(reading: Reading) -> Iterator[Edit]:
-    route = find_route(reading)
-    if route and route.piece.form == "prose":
+def edits(reading: Reading, mode: str = MODE) -> Iterator[Edit]:
+    """The same edits are V.2 where a checker signs off, and R.2 where a judge picks an option."""
+    route, origins, is_check = find_route(reading), Origins(reading), weighs_a_result(reading)
+    if (route and route.piece.form == "prose") or not (is_check or mode == MODE):
         return iter(())
-    origins, is_check = Origins(reading), weighs_a_result(reading)
+    own = "V.2" if is_check and not sums_up(reading) else MODE
     if not route and not origins.equations and (picks := list(_other_options(reading, is_check))):
-        return iter(picks if not is_check or only_repeats(origins) else ())
+        own = "R.2" if is_check and own == MODE else own
+        return iter(picks if mode == own and (not is_check or only_repeats(origins)) else ())
     # An option's text cannot change without its letter.
     options = Source("\n".join(listed_options(reading)[0].values()))
     stated = [
@@ -64,7 +66,7 @@ def edits(reading: Reading) -> Iterator[Edit]:
     return in_turns(
         _misstatements(origins, mentions)
         for mentions in reading.by_weight(stated)
-        if _may_matter(origins, mentions, sequel) and not is_vouched_for(mentions)
+        if mode == own and _may_matter(origins, mentions, sequel) and not is_vouched_for(mentions)
     )
 
 
@@ -98,13 +100,16 @@ def _may_matter(origins: Origins, mentions: list[Fact], sequel: Source) -> bool:
 
 def _reason(reading: Reading, new: str, given: str | None) -> str:
     claim = f"{reading.agent} stated {quoted(new)}, which nothing it had seen supports"
+    if given and weighs_a_result(reading):
+        claim = f"{reading.agent} settled on {quoted(new)}"
     return f"{claim}; it had been given {quoted(given)}." if given else f"{claim}."
 
 
 def _other_options(reading: Reading, is_check: bool) -> Iterator[Edit]:
     options, right = listed_options(reading)
     given = f"{right}) {options[right]}" if right in heard_options(reading) else None
-    for action, said in unheard_picks(reading, None if is_check and given else MODE):
+    picks = unheard_picks(reading, None if is_check and given else MODE)
+    for action, said in other_picks(reading) if is_check and given and sums_up(reading) else picks:
         yield Edit("other-option", action, _reason(reading, said, given))
 
 

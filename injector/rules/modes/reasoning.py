@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from misstep.injector.rules.code_logic import logic_slips
+from misstep.injector.rules.modes import hallucination
 from misstep.injector.rules.operations import other_operations
 from misstep.injector.rules.picks import worked_picks
 from misstep.injector.rules.rankings import find_pick
@@ -12,10 +13,9 @@ MODE = "R.2"
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
-    options = worked_picks(reading, MODE, "drew a wrong conclusion from the question")
-    return in_turns(
-        [options, _wrong_picks(reading), other_operations(reading), logic_slips(reading)]
-    )
+    options = worked_picks(reading, MODE, "drew a wrong conclusion")
+    picks = [options, hallucination.edits(reading, MODE), _wrong_picks(reading)]
+    return in_turns([*picks, other_operations(reading), logic_slips(reading)])
 
 
 def _wrong_picks(reading: Reading) -> Iterator[Edit]:

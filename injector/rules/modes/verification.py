@@ -12,10 +12,12 @@ from misstep.injector.rules.checks import (
     checks_the_option,
     is_checker,
     is_judged,
+    sums_up,
     under_review,
 )
 from misstep.injector.rules.enumerations import list_sizes
 from misstep.injector.rules.facts import Fact, to_decimal
+from misstep.injector.rules.modes import hallucination
 from misstep.injector.rules.options import heard_options, pick_changes
 from misstep.injector.rules.origins import Origins
 from misstep.injector.rules.reading import Edit, Reading, Source, in_turns, quoted
@@ -31,20 +33,20 @@ _PROPERTIES = {"even", "odd", "prime", "multiple", "divisible", "square", "round
 
 
 def edits(reading: Reading) -> Iterator[Edit]:
-    reviewed = under_review(reading)
+    reviewed, signed_off = under_review(reading), hallucination.edits(reading, MODE)
     is_scored = any(re.search("^score|rating", piece.key) for piece in reading.pieces)
     if not reviewed or reading.is_long or is_scored or find_route(reading) or find_dispute(reading):
-        return iter(())
+        return signed_off
     # To pass a wrong result takes an earlier mistake, and that would be the first cause.
     if any(OBJECTS.search(piece.text) for piece in reading.pieces):
-        return iter(())
+        return signed_off
     origins = Origins(reading)
     results = [facts for facts in checked_values(reading) if _is_result(reading, facts, reviewed)]
     streams = [_corrections(origins, mentions) for mentions in reading.by_weight(results)]
     streams += [_misconfirmations(origins, mentions) for mentions in results[:1]]
     if checks_the_option(reading):
         streams = [_other_options(origins)]
-    return in_turns([*streams, _false_alarm(reading, reviewed[-1])])
+    return in_turns([*streams, _false_alarm(reading, reviewed[-1]), signed_off])
 
 
 def _is_result(reading: Reading, mentions: list[Fact], reviewed: list[Turn]) -> bool:
@@ -94,7 +96,8 @@ def _other_options(origins: Origins) -> Iterator[Edit]:
     reading = origins.reading
     for changes, said in pick_changes(reading):
         # To side with a peer's wrong option is to pass a wrong result.
-        is_check = said[0] in heard_options(reading) or is_judged(origins, [*changes])
+        is_check = said[0] in heard_options(reading) and not sums_up(reading)
+        is_check |= is_judged(origins, [*changes])
         if (action := rejected(reading, changes)) and (is_check or objects_to(reading, action)):
             yield _correction(reading, action, said)
 
