@@ -8,7 +8,9 @@ from planned_world import World
 
 from misstep.data.attempts import Outcome
 from misstep.data.errors import MisstepError
+from misstep.data.injections import Injection
 from misstep.data.records import Action
+from misstep.injector.planning.drafts import Drafts
 from misstep.injector.planning.goal import Goal, parse_lengths
 from misstep.injector.planning.notes import quota_notes
 from misstep.injector.planning.sizes import size_of
@@ -216,3 +218,15 @@ def test_a_step_that_few_seeds_offer_does_not_leave_its_share_to_the_easiest():
     steps = world.count("step")
     assert max(steps.values()) <= 53
     assert "little left to try" in " ".join(quota_notes(planner.quotas))
+
+
+def test_refusals_at_other_steps_of_one_role_leave_a_step_that_fitted_open():
+    drafts = Drafts("model", is_paid=True)
+
+    def plan(step):
+        return Injection(seed_id="s", step=step, mode="R.3", writer="model", draft="1", role="one")
+
+    drafts.finish(plan(2).model_copy(update={"action": Action(text="5")}), Outcome.KEPT)
+    for _ in range(9):
+        drafts.finish(plan(0), Outcome.UNFIT)
+    assert [drafts.is_doubted(plan(step)) for step in range(3)] == [True, True, False]

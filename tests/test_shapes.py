@@ -19,13 +19,15 @@ def speakers(tape):
 
 
 @each_shape
-def test_twenty_recordings_under_jitter_each_replay_in_another_process(bench, shape):
+def test_recordings_under_jitter_each_replay_in_another_process(bench, shape):
     bench.model.jitter = 0.02
-    tasks = [bench.task(shape.program, place) for place in range(20)]
+    # Jitter can reorder only parallel steps; in the other shapes it interleaves whole runs.
+    count = 20 if shape.parallel else 5
+    tasks = [bench.task(shape.program, place) for place in range(count)]
     seeds = bench.together(seeding.record(bench.lab, task) for task in tasks)
 
-    assert [(seed.outcome, seed.detail) for seed in seeds] == [("seed", "")] * 20
-    assert len(bench.model.requests) == 20 * len(shape.agents)
+    assert [(seed.outcome, seed.detail) for seed in seeds] == [("seed", "")] * count
+    assert len(bench.model.requests) == count * len(shape.agents)
     order = sorted if shape.parallel else list
     for tape in map(bench.tape, seeds):
         assert order(speakers(tape)) == order(shape.agents)

@@ -15,6 +15,8 @@ class Drafts:
         """The steps and modes that the writer is at work on, or has turned down."""
         self._refusals: Counter[tuple[str, str]] = Counter()
         """By mode and role: how often the writer turned it down, less credit for each fit."""
+        self._fits: Counter[tuple[str, str, int]] = Counter()
+        """The same by step, the other way round. Agents with no name share one role."""
 
     def start(self, plan: Injection) -> None:
         if self._is_ours(plan):
@@ -24,11 +26,14 @@ class Drafts:
         if not self._is_ours(injection):
             return
         kind = injection.mode, injection.role
+        here = (*kind, injection.step)
         if outcome == Outcome.UNFIT and self._is_paid:
+            self._fits[here] = max(self._fits[here] - 1, 0)
             self._refusals[kind] += 1
             return
         if injection.action:
             self._refusals[kind] = max(self._refusals[kind] - 2, -4)
+            self._fits[here] = min(self._fits[here] + 2, 4)
         self._closed.discard(_place(injection))
 
     @property
@@ -41,7 +46,8 @@ class Drafts:
     def is_doubted(self, plan: Injection) -> bool:
         # Patience grows with the run, so that a few odd tasks at its start do not cost it a mode.
         patience = 2 + self.seeds.bit_length() // 2
-        return self._refusals[plan.mode, plan.role] >= patience
+        has_fitted = self._fits[plan.mode, plan.role, plan.step] > 0
+        return self._refusals[plan.mode, plan.role] >= patience and not has_fitted
 
     def _is_ours(self, injection: Injection) -> bool:
         return injection.draft is not None and injection.writer == self._writer
