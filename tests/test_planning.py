@@ -230,3 +230,12 @@ def test_refusals_at_other_steps_of_one_role_leave_a_step_that_fitted_open():
     for _ in range(9):
         drafts.finish(plan(0), Outcome.UNFIT)
     assert [drafts.is_doubted(plan(step)) for step in range(3)] == [True, True, False]
+
+
+def test_a_mode_that_was_given_up_is_still_tried_where_it_never_was():
+    world = World(speakers=lambda task: "abcd" if task < 8 else "abcde")
+    world.sticks = lambda plan: float(plan.mode == "R.1" or plan.step == 4)
+    world.modes = ("R.1", "R.3", "A.1", "A.2", "A.3", "A.4")
+    world.fits = lambda step, mode: mode == "R.1" or (mode == "R.3" and step > 0)
+    world.generate(60, per_task=4)
+    assert world.count("mode")["R.3"] > 0

@@ -112,7 +112,7 @@ class Chooser:
         options = [
             option
             for mode, of_mode in menu.by_mode.items()
-            if not quotas.held[mode] and not quotas.gave_up_mode(mode)
+            if not quotas.held[mode]
             if self.misses[of_mode[0].plan.seed_id, mode] < _TRIES_FOR_A_FIRST
             for option in of_mode
             if self._allows(menu, option, Licence.WITHIN_QUOTA)

@@ -20,6 +20,7 @@ _MISSES_AT_A_PLACE = 20
 """A lost place is a shortcut, so it is worth more than a lost mode."""
 _MOST_PATIENCE = 40
 _PATIENCE_IN_A_ROLE = 8
+_TRIES_IN_EACH_ROLE = 2
 _SEEDS_FOR_A_LENGTH = 30
 
 
@@ -155,7 +156,8 @@ class Quotas:
         # Where nothing else does better, it is the cell's own patience that counts.
         is_outdone = self.hits[None, arm.role] > 2 * self.hits[_rule(arm)]
         is_lost = is_outdone and self._is_lost(_rule(arm), _PATIENCE_IN_A_ROLE)
-        return is_lost or self.gave_up_mode(arm.mode)
+        is_tried_here = self.misses[arm.mode, arm.role] >= _TRIES_IN_EACH_ROLE
+        return is_lost or (is_tried_here and self.gave_up_mode(arm.mode))
 
     def due_in(self, span: Span | None) -> float:
         spans = self.goal.lengths or (ANY_LENGTH,)
