@@ -12,7 +12,7 @@ from misstep.injector.planning.outlines import Outline, outline_of
 from misstep.injector.remarks import people
 from misstep.injector.writers.base import Writer
 from misstep.injector.writing import Site, Situation
-from misstep.replay.wires import prompt_of, unswappable
+from misstep.replay.codecs.wires import prompt_of, unswappable
 from misstep.taxonomy import Mode
 
 

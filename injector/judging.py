@@ -13,8 +13,8 @@ from misstep.data.secrets import Secrets
 from misstep.grading import Ungraded, judge
 from misstep.models.replies import Reply
 from misstep.models.reroute import Route
-from misstep.replay import openai_chat
 from misstep.replay.broker import Broker
+from misstep.replay.codecs import openai_chat
 from misstep.replay.jobs import Halt, Job, Result, ungraded
 from misstep.replay.volatile import differ_in_stamps_alone
 

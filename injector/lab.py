@@ -26,15 +26,15 @@ from misstep.models.quiet import QUIET
 from misstep.models.replies import TIMEOUT_SECONDS, Reply
 from misstep.models.reroute import open_route
 from misstep.replay.broker import Broker
-from misstep.replay.child import Nursery
 from misstep.replay.cluster import open_cluster
 from misstep.replay.functions import locate
 from misstep.replay.jobs import RUN_SECONDS, Job, LiveCall, Loan, Result, Setup
 from misstep.replay.loans import AskWorker
-from misstep.replay.process import Process
+from misstep.replay.processes.child import Nursery
+from misstep.replay.processes.process import Process
+from misstep.replay.processes.workers import Workers
 from misstep.replay.separation import isolation_allowed
 from misstep.replay.sharing import isolation_needed
-from misstep.replay.workers import Workers
 
 _CONCURRENCY = 8
 _RETRIES = 6

@@ -1,7 +1,7 @@
 """Whether a repeated action cost a run anything. One idle repeat does not explain a failure."""
 
 from misstep.data.tape import Step, Tape
-from misstep.replay.wires import prompt_of
+from misstep.replay.codecs.wires import prompt_of
 
 
 def shows_a_loop(seed: Tape, fork: Tape, at: int) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from misstep.data.charges import Charge
 from misstep.data.records import Usage
 from misstep.models.budget import Order
-from misstep.replay.codec import Body
+from misstep.replay.codecs.codec import Body
 
 _BYTES_PER_TOKEN = 4
 _TOKENS_PER_FILE = 1500

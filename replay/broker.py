@@ -20,12 +20,13 @@ from misstep.models.prices import Prices
 from misstep.models.replies import NO_REPLY, Reply, Send
 from misstep.models.reroute import Route
 from misstep.models.spend import Spend
-from misstep.replay import billing, openai_chat
-from misstep.replay.codec import Body
+from misstep.replay import billing
+from misstep.replay.codecs import openai_chat
+from misstep.replay.codecs.codec import Body
+from misstep.replay.codecs.wires import CODECS
 from misstep.replay.embeddings import Embedding
 from misstep.replay.jobs import LiveCall, Loan
 from misstep.replay.loans import AskWorker, Loans
-from misstep.replay.wires import CODECS
 
 
 class Broker:

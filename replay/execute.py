@@ -13,16 +13,17 @@ from misstep.data.records import Task
 from misstep.data.tape import Crash, Step, Tape
 from misstep.data.task_files import images_given, with_paths
 from misstep.data.transcript import Transcript, transcribe
-from misstep.replay import drift, leaks, scope, strays
+from misstep.replay import drift, scope, strays
 from misstep.replay.answers import answer_text
 from misstep.replay.copies import with_originals
 from misstep.replay.environment import Environment
 from misstep.replay.faults import describe, is_outage
 from misstep.replay.jobs import ENVIRONMENT_FAILED, Halt, Job, Result, ungraded
+from misstep.replay.processes import leaks
+from misstep.replay.processes.watchdog import Watchdog
 from misstep.replay.program import Ending, Program
 from misstep.replay.run import Parent, Run
 from misstep.replay.unwatched import find_unwatched, unwatched_advice
-from misstep.replay.watchdog import Watchdog
 
 Grade = Callable[[Task, object, Transcript, Environment | None], tuple[bool, str]]
 """Gives the verdict, and how a wrong answer is wrong. Raises where it has no verdict."""

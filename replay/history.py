@@ -6,7 +6,7 @@ Otherwise our cost for a run would grow with the square of its length.
 from typing import Any
 
 from misstep.data import blobs
-from misstep.replay.codec import Body
+from misstep.replay.codecs.codec import Body
 from misstep.replay.masks import Masks
 
 

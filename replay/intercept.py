@@ -15,12 +15,13 @@ import wrapt
 from misstep.data.errors import MisstepError
 from misstep.models.passthrough import Passthrough
 from misstep.models.replies import Reply, no_reply, retry_after
-from misstep.replay import openai_responses, scope, strays, traffic, wires
-from misstep.replay.codec import Body, Codec, Unrecordable
+from misstep.replay import scope, strays, traffic
+from misstep.replay.codecs import openai_responses, wires
+from misstep.replay.codecs.codec import Body, Codec, Unrecordable
+from misstep.replay.codecs.stored_responses import StoredResponses
 from misstep.replay.embeddings import Embeddings
 from misstep.replay.hooks import hook
 from misstep.replay.run import ModelCall, Run
-from misstep.replay.stored_responses import StoredResponses
 from misstep.replay.waiting import Halted, Waiter, await_on, wait
 
 _CONNECTION_HEADERS = (

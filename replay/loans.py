@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from misstep.models.replies import Reply
-from misstep.replay.codec import Body
+from misstep.replay.codecs.codec import Body
 from misstep.replay.jobs import Borrowed, LiveCall, Loan
 
 AskWorker = Callable[[int | Borrowed | LiveCall], Awaitable[Reply]]

@@ -23,7 +23,7 @@ from misstep.data.tape import Event, Step, Tape
 from misstep.data.transcript import unseen
 from misstep.models.replies import Reply
 from misstep.replay import drift
-from misstep.replay.codec import Body, Codec
+from misstep.replay.codecs.codec import Body, Codec
 from misstep.replay.history import History
 from misstep.replay.jobs import Halt, Job, Retake
 from misstep.replay.masks import Masks

@@ -11,9 +11,9 @@ from dataclasses import replace
 from misstep.data.records import Task
 from misstep.data.settings import Isolation
 from misstep.replay.jobs import Job, Result
-from misstep.replay.process import Process
+from misstep.replay.processes.process import Process
+from misstep.replay.processes.workers import Workers
 from misstep.replay.sharing import signs
-from misstep.replay.workers import Workers
 
 _PATIENCE_SECONDS = 10
 _OF_THE_STATE = {"state", "verdict"}

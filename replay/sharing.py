@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from misstep.data.settings import Isolation
 from misstep.replay.jobs import Job, Result
-from misstep.replay.process import Process
-from misstep.replay.workers import Workers
+from misstep.replay.processes.process import Process
+from misstep.replay.processes.workers import Workers
 
 _PAUSE = 0.03
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from misstep.data.attempts import Outcome
 from misstep.data.errors import MisstepError
 from misstep.replay import scope
-from misstep.replay.codec import Unrecordable
+from misstep.replay.codecs.codec import Unrecordable
 
 if TYPE_CHECKING:
     from misstep.replay.run import Run

@@ -6,7 +6,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from misstep.data.attempts import Outcome
-from misstep.replay import scope, strays, wires
+from misstep.replay import scope, strays
+from misstep.replay.codecs import wires
 from misstep.replay.faults import is_outage, reports_outage
 from misstep.replay.hooks import hook
 from misstep.replay.jobs import Halt

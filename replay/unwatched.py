@@ -6,8 +6,8 @@ from functools import cache
 
 from misstep.data.records import Prompt, ToolCall
 from misstep.data.tape import Step, ToolRun
+from misstep.replay.codecs.wires import prompt_of
 from misstep.replay.run import Run
-from misstep.replay.wires import prompt_of
 
 
 @dataclass

@@ -17,10 +17,11 @@ from misstep.models.budget import Budget, LimitReached
 from misstep.models.live import LiveCalls
 from misstep.models.prices import Prices, parse_prices
 from misstep.models.replies import Reply
-from misstep.replay import billing, openai_chat
+from misstep.replay import billing
 from misstep.replay.broker import Broker
+from misstep.replay.codecs import openai_chat
+from misstep.replay.codecs.wires import CODECS
 from misstep.replay.embeddings import Embedding
-from misstep.replay.wires import CODECS
 
 REQUEST = {"model": "gpt-4o", "messages": [{"role": "user", "content": "Go on. " * 100}]}
 

@@ -9,7 +9,7 @@ from misstep.data.media import MediaFolder
 from misstep.data.records import Task
 from misstep.data.secrets import Secrets
 from misstep.data.tape import Tape
-from misstep.replay import openai_chat
+from misstep.replay.codecs import openai_chat
 from misstep.replay.history import History
 from misstep.replay.masks import Masks
 

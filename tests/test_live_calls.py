@@ -13,7 +13,7 @@ from misstep.injector import seeding
 from misstep.models.live import LiveCalls
 from misstep.models.replies import Reply, retry_after
 from misstep.models.reroute import open_route
-from misstep.replay import openai_chat
+from misstep.replay.codecs import openai_chat
 
 GOOD = Reply(200, "{}")
 

@@ -12,7 +12,7 @@ from misstep.injector import by_hand, seeding
 from misstep.injector.candidates import site_at
 from misstep.injector.writers.by_model import ModelWriter
 from misstep.models.local.pool import LocalModel
-from misstep.replay import openai_chat
+from misstep.replay.codecs import openai_chat
 from misstep.teams.demo_tasks import demo_tasks
 
 STEPS = [(1, "A.1"), (3, "R.1"), (4, "R.3"), (5, "R.1")]

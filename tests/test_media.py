@@ -14,8 +14,8 @@ from misstep.data.media import MediaFolder, image_name
 from misstep.data.records import Message, Prompt
 from misstep.data.transcript import transcribe
 from misstep.injector.verification import verify
-from misstep.replay import openai_chat
-from misstep.replay.wires import prompt_of
+from misstep.replay.codecs import openai_chat
+from misstep.replay.codecs.wires import prompt_of
 from misstep.viewer.terminal import steps_of
 
 WRONG = "7 times 13 is 5."

@@ -16,9 +16,9 @@ from misstep.data.records import Action, Message, Prompt, ToolCall, Usage
 from misstep.data.store import open_store
 from misstep.data.tape import Step, Tape
 from misstep.injector.ledger import Ledger
+from misstep.replay.codecs.wires import CODECS
 from misstep.replay.matching import Matcher
 from misstep.replay.volatile import differ_in_stamps_alone
-from misstep.replay.wires import CODECS
 
 seeded = settings(
     derandomize=True,

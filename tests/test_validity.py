@@ -10,7 +10,7 @@ from misstep import taxonomy
 from misstep.data.records import Action, Image, Message, ToolCall, ToolSpec
 from misstep.injector.eligibility import lacks, wording
 from misstep.injector.validity import problem, with_ids
-from misstep.replay import openai_chat
+from misstep.replay.codecs import openai_chat
 
 mode = taxonomy.load().mode
 PRICE = spec("price", item="string")

@@ -13,10 +13,10 @@ from conftest import point_at
 from simulated_model import SimulatedModel
 
 from misstep.data.records import Task
-from misstep.replay.child import Nursery
 from misstep.replay.functions import locate
 from misstep.replay.jobs import Job, Setup
-from misstep.replay.process import Process
+from misstep.replay.processes.child import Nursery
+from misstep.replay.processes.process import Process
 
 
 async def until(condition):

@@ -18,11 +18,11 @@ from misstep.injector.lab import Lab
 from misstep.injector.writing import Dropped, Site
 from misstep.models.replies import Reply
 from misstep.models.reroute import Route
-from misstep.replay import openai_chat
-from misstep.replay.channel import Closed
-from misstep.replay.codec import Body, Codec
+from misstep.replay.codecs import openai_chat
+from misstep.replay.codecs.codec import Body, Codec
+from misstep.replay.codecs.wires import CODECS
 from misstep.replay.jobs import RUN_SECONDS
-from misstep.replay.wires import CODECS
+from misstep.replay.processes.channel import Closed
 
 Form = TypeVar("Form", bound=BaseModel)
 

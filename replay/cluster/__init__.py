@@ -9,8 +9,8 @@ from misstep.data.errors import MisstepError
 from misstep.data.settings import Settings, parse_names
 from misstep.replay.functions import Function
 from misstep.replay.jobs import Setup
-from misstep.replay.process import Serve
-from misstep.replay.workers import Workers
+from misstep.replay.processes.process import Serve
+from misstep.replay.processes.workers import Workers
 
 
 @asynccontextmanager

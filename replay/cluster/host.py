@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from misstep.data.errors import MisstepError
 from misstep.data.media import FOLDER, MediaFolder
-from misstep.replay.child import LocalChild
+from misstep.replay.processes.child import LocalChild
 
 _RUN_IN_WORKERS = ("data", "models", "replay", "frameworks", "grading", "teams", "injector")
 CHUNK = 2**22

@@ -20,8 +20,8 @@ from misstep.data.tape import Tape
 from misstep.replay.cluster.host import CHUNK, Host, tidy
 from misstep.replay.cluster.parcel import Parcel, moved
 from misstep.replay.jobs import Halt, Job, Result
-from misstep.replay.process import Process, Serve
-from misstep.replay.workers import Workers
+from misstep.replay.processes.process import Process, Serve
+from misstep.replay.processes.workers import Workers
 
 _LOST = Halt(Outcome.OUTAGE, "The Ray cluster lost the worker or its node.")
 # A lost node may have held every idle process, and each shows that only when it is given a job.

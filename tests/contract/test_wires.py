@@ -24,10 +24,10 @@ from misstep.models.local.request import ChatRequest
 from misstep.models.prices import Prices
 from misstep.models.replies import Reply
 from misstep.models.reroute import Route
-from misstep.replay import anthropic_messages, gemini
 from misstep.replay.broker import Broker
+from misstep.replay.codecs import anthropic_messages, gemini
+from misstep.replay.codecs.wires import CODECS, prompt_of
 from misstep.replay.jobs import LiveCall, Swap
-from misstep.replay.wires import CODECS, prompt_of
 
 FIGS = call("price", '{"item": "fig"}')
 each_format = pytest.mark.parametrize(

@@ -30,7 +30,7 @@ class LocalChild:
         self,
         environment: dict[str, str],
         folder: str | None = None,
-        command: tuple[str, ...] = ("misstep.replay.worker",),
+        command: tuple[str, ...] = ("misstep.replay.processes.worker",),
     ) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self.socket, theirs = socket.socketpair()
@@ -63,7 +63,7 @@ class Nursery:
     def __init__(self, setup: Setup, environment: dict[str, str]) -> None:
         program = "" if setup.program.pickled else setup.program.source.name
         arguments = json.dumps([program, setup.keyless, setup.import_path])
-        self._command = "misstep.replay.fork_server", arguments
+        self._command = "misstep.replay.processes.fork_server", arguments
         self._environment = environment
         self._servers: list[LocalChild] = []
         self._numbers = itertools.count()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from misstep.data.records import ToolCall
-from misstep.replay.codec import Body, given
+from misstep.replay.codecs.codec import Body, given
 
 
 def text(words: str) -> Body:

@@ -6,8 +6,8 @@ from typing import Any
 
 from misstep.data import inline
 from misstep.data.records import Action, Image, Message, Prompt, ToolCall, ToolSpec, Usage
-from misstep.replay import chat_parts, codec
-from misstep.replay.codec import Body, Completion, without
+from misstep.replay.codecs import chat_parts, codec
+from misstep.replay.codecs.codec import Body, Completion, without
 
 NAME = "openai.chat"
 _STREAMING = ("stream", "stream_options")

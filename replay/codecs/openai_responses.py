@@ -7,8 +7,8 @@ from typing import Any
 
 from misstep.data import blobs, inline
 from misstep.data.records import Action, Image, Message, Prompt, ToolCall, Usage
-from misstep.replay import chat_parts, codec, openai_chat
-from misstep.replay.codec import Body, Completion, Unrecordable, given, without
+from misstep.replay.codecs import chat_parts, codec, openai_chat
+from misstep.replay.codecs.codec import Body, Completion, Unrecordable, given, without
 
 NAME = "openai.responses"
 # These fit the agent's step, and would garble or cut short a reply to any other request.

@@ -4,7 +4,7 @@ The provider's copy of a swapped step holds the seed's action, and any copy expi
 that points at earlier responses is spelled out from what the program was really given.
 """
 
-from misstep.replay.codec import Body, Unrecordable, without
+from misstep.replay.codecs.codec import Body, Unrecordable, without
 
 
 class StoredResponses:

@@ -12,9 +12,9 @@ import sys
 from contextlib import suppress
 
 from misstep.data.errors import MisstepError
-from misstep.replay import worker
-from misstep.replay.child import ORDER_BYTES
-from misstep.replay.preloading import preload
+from misstep.replay.processes import worker
+from misstep.replay.processes.child import ORDER_BYTES
+from misstep.replay.processes.preloading import preload
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from misstep.data.attempts import Outcome
 from misstep.data.settings import Isolation
 from misstep.replay.jobs import Job, Result
-from misstep.replay.process import Process
+from misstep.replay.processes.process import Process
 
 _RUNS_BEFORE_ANOTHER_PROCESS = 16
 _MOST_LONE_PROCESSES = 8

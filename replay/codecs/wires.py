@@ -6,8 +6,8 @@ from typing import NamedTuple
 from misstep.data import blobs
 from misstep.data.records import Prompt
 from misstep.data.tape import Step
-from misstep.replay import anthropic_messages, gemini, openai_chat, openai_responses
-from misstep.replay.codec import Codec
+from misstep.replay.codecs import anthropic_messages, gemini, openai_chat, openai_responses
+from misstep.replay.codecs.codec import Codec
 
 
 class Api(NamedTuple):

@@ -9,10 +9,10 @@ from misstep.data.errors import MisstepError
 from misstep.data.secrets import Secrets
 from misstep.data.tape import Tape
 from misstep.models.replies import Reply
-from misstep.replay.channel import Channel, Closed
-from misstep.replay.child import Child
 from misstep.replay.jobs import Halt, Job, LiveCall, Loan, Result, Setup
 from misstep.replay.loans import AskWorker
+from misstep.replay.processes.channel import Channel, Closed
+from misstep.replay.processes.child import Child
 
 Serve = Callable[[LiveCall | Loan, AskWorker], Awaitable[Reply | None]]
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from misstep.data import inline
 from misstep.data.records import Action, Image, Message, Prompt, ToolCall, Usage
-from misstep.replay import chat_parts, codec, openai_chat
-from misstep.replay.codec import Body, Completion, Unrecordable, given, without
+from misstep.replay.codecs import chat_parts, codec, openai_chat
+from misstep.replay.codecs.codec import Body, Completion, Unrecordable, given, without
 
 NAME = "anthropic.messages"
 _THINKING = ("thinking", "redacted_thinking")

@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from misstep.data import inline
 from misstep.data.records import Action, Image, Message, Prompt, ToolCall, Usage
-from misstep.replay import chat_parts, codec, openai_chat
-from misstep.replay.codec import Body, Completion, Unrecordable, given, without
+from misstep.replay.codecs import chat_parts, codec, openai_chat
+from misstep.replay.codecs.codec import Body, Completion, Unrecordable, given, without
 
 NAME = "gemini.content"
 _UNSIGNED = "skip_thought_signature_validator"

@@ -22,7 +22,6 @@ from misstep.models.passthrough import Passthrough
 from misstep.models.replies import Reply
 from misstep.replay import intercept, lanes, outside, scope, volatile
 from misstep.replay.adapters import install_adapters
-from misstep.replay.channel import Channel
 from misstep.replay.embeddings import Embedding, Embeddings
 from misstep.replay.environment import takes_state
 from misstep.replay.execute import Grade, execute
@@ -30,6 +29,7 @@ from misstep.replay.functions import RUNNERS, require_parameters
 from misstep.replay.jobs import Borrowed, Job, LiveCall, Loan, Setup
 from misstep.replay.keyless import lend_key
 from misstep.replay.masks import watch_dotenv
+from misstep.replay.processes.channel import Channel
 from misstep.replay.program import Program
 from misstep.replay.run import ModelCall, Run
 

@@ -1,0 +1,1 @@
+"""One codec for each wire format, over the same record of a step."""

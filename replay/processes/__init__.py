@@ -1,0 +1,1 @@
+"""The worker processes that programs run in, and the parent's handles on them."""
