@@ -17,8 +17,9 @@ _PUBLISHED = (
     ({"prompt", "test_list"}, "task_id", "prompt"),  # Its sanitized part
 )
 # Only names that can mean nothing else: a program may well need a `label` or a `student_answer`.
+# A CSV file's names are made lower case, so `answerKey` may be one word.
 _GIVES_AWAY = re.compile(
-    r"((canonical|reference|final|correct|gold|expected) )?(answer|solution)( (key|index|idx))?"
+    r"((canonical|reference|final|correct|gold|expected) ?)?(answer|solution)( ?(key|index|idx))?"
     r"|ground ?truth"
 )
 

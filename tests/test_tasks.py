@@ -183,6 +183,11 @@ def test_columns_that_give_the_answer_away_are_kept_from_the_program():
     assert kept_from_program(task, ["notes"]) == hidden
 
 
+def test_they_are_kept_from_it_when_a_table_has_lost_their_capitals(load):
+    [task] = load("question,answerKey,FinalAnswer,StudentAnswer\nq,B,Paris,Rome\n", "t.csv")
+    assert kept_from_program(task, ()) == ("answerkey", "finalanswer")
+
+
 def test_parquet_keeps_types_dates_and_images(tmp_path):
     row = {"id": 7, "question": "q", "answer": 1.5, "due": date(2024, 3, 5), "xs": [1, 2]}
     row |= {"image": {"bytes": picture(1), "path": "a.png"}, "__index_level_0__": 3}
