@@ -40,6 +40,14 @@ def may_hide_code(answer: str, stub: str, name: str | None) -> bool:
     return bool(name and has_body and not (stub and _FENCED.search(answer)))
 
 
+def has_stray_fences(answer: str, name: str | None) -> bool:
+    """Whether a block runs past a fence, or a definition stands outside the blocks."""
+    answer = answer.replace("\r\n", "\n")
+    outside, count = _FENCED.subn("", answer)
+    is_overrun = any(fence in text for fence, text in _FENCED.findall(answer))
+    return is_overrun or bool(count and _opens_a_line(outside, name))
+
+
 def compiles(code: str) -> bool:
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -44,12 +44,12 @@ def grade(task: Task, answer: str) -> tuple[bool, str]:
     prompt = str(task.fields.get("prompt", task.question))
     stub = prompt if name and extraction.compiles(prompt) else ""
     blocks = extraction.blocks(answer, stub, name)
-    if not blocks:
-        if extraction.may_hide_code(answer, stub, name):
-            raise Ungraded("its code cannot be told from the text around it")
-        return False, "no code that compiles"
-    if not (failures := _failures([stub, *blocks], tests, name)):
+    failures = _failures([stub, *blocks], tests, name) if blocks else "no code that compiles"
+    if not failures:
         return True, ""
+    is_hidden = not blocks and extraction.may_hide_code(answer, stub, name)
+    if is_hidden or extraction.has_stray_fences(answer, name):
+        raise Ungraded("its code cannot be told from the text around it")
     # A later block overrides an earlier one, but it may only be quoting the code under review.
     for end in range(1, len(blocks))[-_MOST_VERSIONS:]:
         if not _failures([stub, *blocks[:end]], tests, name):

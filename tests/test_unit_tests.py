@@ -53,6 +53,7 @@ def test_right_code_passes_however_it_is_presented(answer):
     ("answer", "how"),
     [
         (WRONG, "test 3"),
+        (f"Here:\n{fenced(WRONG)}TERMINATE".replace("\n", "\r\n"), "test 3"),
         ("    return 3 // r", "test 1 (ZeroDivisionError), test 3"),
         ("I would rather not.", "no code that compiles"),
         (fenced("def area(r)\n    return 1\n"), "no code that compiles"),
@@ -77,6 +78,8 @@ def test_wrong_code_fails_with_the_tests_that_it_fails(answer, how):
         (f"import not_installed_here\n{RIGHT}", "not_installed_here is not installed"),
         (f"{fenced(RIGHT)}Before, it was:\n{fenced(WRONG)}", "an earlier block"),
         (json.dumps({"code": RIGHT}), "cannot be told from the text"),
+        (f"```python\n{RIGHT}``` TERMINATE", "cannot be told from the text"),
+        (f"{RIGHT}\nUse it so:\n```python\nprint(area(1))\n```", "cannot be told from the text"),
     ],
 )
 def test_code_that_may_be_right_is_ungraded(answer, why):
