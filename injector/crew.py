@@ -10,13 +10,13 @@ _TICK_SECONDS = 0.25
 
 
 async def keep_busy(
-    width: int | Callable[[], int], next_work: Callable[[], Work | None], tick: Callable[[], None]
+    width: Callable[[], int], next_work: Callable[[], Work | None], tick: Callable[[], None]
 ) -> None:
     """Ask for work whenever there is room, until none is given and none is running."""
     running: set[asyncio.Task[object]] = set()
     try:
         while True:
-            room = width() if callable(width) else width
+            room = width()
             while len(running) < room and (work := next_work()):
                 running.add(asyncio.create_task(work))
             tick()

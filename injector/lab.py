@@ -75,7 +75,7 @@ class Lab:
         self._environment = choices.environment
         self._judge = judge
         self._trials = 0
-        self._outages = 0
+        self._outages_in_a_row = 0
         self._suspicions = 0
         self._probing = asyncio.Lock()
 
@@ -121,11 +121,13 @@ class Lab:
     def count_outage(self, attempt: Attempt) -> None:
         """Stop the command once nothing gets through."""
         self.outages += attempt.outcome == Outcome.OUTAGE
-        self._outages = self._outages + 1 if attempt.outcome == Outcome.OUTAGE else 0
-        if self._outages >= _OUTAGES_IN_A_ROW:
+        self._outages_in_a_row = (
+            self._outages_in_a_row + 1 if attempt.outcome == Outcome.OUTAGE else 0
+        )
+        if self._outages_in_a_row >= _OUTAGES_IN_A_ROW:
             raise MisstepError(
-                f"{self._outages} attempts in a row met an outage. The same command resumes once "
-                f"it is over. The last: {attempt.detail}"
+                f"{self._outages_in_a_row} attempts in a row met an outage. The same command "
+                f"resumes once it is over. The last: {attempt.detail}"
             )
 
     async def was_crowded(self, attempt: Attempt, tape: Tape) -> bool:

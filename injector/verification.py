@@ -49,7 +49,7 @@ async def verify(lab: Lab, on_progress: Callable[[int, int], None]) -> Verificat
         trace = next(traces, None)
         return check(trace) if trace else None
 
-    await keep_busy(lab.width, next_work, lambda: on_progress(done, total))
+    await keep_busy(lambda: lab.width, next_work, lambda: on_progress(done, total))
     return Verification(total, problems)
 
 

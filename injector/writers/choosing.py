@@ -96,7 +96,7 @@ def adopt_modes(lab: Lab, own: tuple[Mode, ...]) -> None:
     now = {mode.code: mode for mode in own}
     edited = {mode.code: mode for mode in lab.settings.user_modes if mode != now[mode.code]}
     outdated = []
-    for attempt in lab.ledger.attempts.values():
+    for attempt in lab.store.each_attempt() if edited else ():
         if not (attempt.injection and (old := edited.get(attempt.injection.mode))):
             continue
         if attempt.outcome not in (Outcome.KEPT, Outcome.SPARE):
