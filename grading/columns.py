@@ -18,10 +18,9 @@ def is_mbpp(task: Task) -> bool:
 
 def private_fields(task: Task) -> tuple[str, ...]:
     """MBPP's asserts are not among them, since nothing else names the function to write."""
-    solutions = ("test", "canonical_solution") * is_humaneval(task) + ("test", "code") * is_mbpp(
-        task
-    )
-    return (EXPECTED_STATE, *solutions)
+    humaneval = ("test", "canonical_solution") if is_humaneval(task) else ()
+    mbpp = ("test", "code") if is_mbpp(task) else ()
+    return (EXPECTED_STATE, *humaneval, *mbpp)
 
 
 def default_grader(tasks: Sequence[Task]) -> str:

@@ -13,7 +13,7 @@ from misstep.injector.lab import Lab
 from misstep.injector.ledger import GRADED_RIGHT
 from misstep.injector.permission import lacks_permission
 from misstep.injector.planning.goal import Goal
-from misstep.injector.remarks import on_people
+from misstep.injector.remarks import on_people, on_waivers
 from misstep.injector.repeating import departure
 from misstep.injector.task_fields import fields_given
 from misstep.injector.writers.base import Writer
@@ -168,9 +168,7 @@ def _notes(lab: Lab) -> list[str]:
         notes.append(
             f"Run again, {unsteady} gave other results, so failures will cost more controls."
         )
-    if lab.waived:
-        notes.append(f"Replayed requests held {' and '.join(sorted(lab.waived))} that differed.")
-    return notes
+    return [*notes, *on_waivers(lab)]
 
 
 async def _try_writer(writer: Writer, seed: Attempt, plan: Injection) -> list[str]:

@@ -19,8 +19,7 @@ def remarks(lab: Lab) -> Iterator[str]:
     yield from lab.warnings
     yield from _on_certification(lab)
     yield from _on_state(lab)
-    if lab.waived:
-        yield f"Replayed requests held {' and '.join(sorted(lab.waived))} that differed."
+    yield from on_waivers(lab)
     if lab.settings.model == "local" and not lab.ledger.recordings[Outcome.SEED]:
         yield "The local model is too small for most real tasks. Name a hosted one with --model."
     yield from _on_names(lab)
@@ -45,6 +44,11 @@ def on_people(lab: Lab) -> Iterator[str]:
             f"Named like a simulated person, but may be blamed: {', '.join(blamed)}. If that is "
             "wrong, list it in --not-agents, with a new --out folder."
         )
+
+
+def on_waivers(lab: Lab) -> Iterator[str]:
+    if lab.waived:
+        yield f"Replayed requests held {' and '.join(sorted(lab.waived))} that differed."
 
 
 def _on_certification(lab: Lab) -> Iterator[str]:

@@ -85,9 +85,8 @@ def _first_outcome(result: Result) -> tuple[Outcome, str]:
         return Outcome.NO_STEPS, "Misstep sees model calls made over HTTP from this process."
     if not result.right:
         said = f"It answered {tape.answer[-200:]!r}." if tape.answer else "It returned no answer."
-        return Outcome.WRONG, said + f" The grader: {result.how_wrong[:300]}" * bool(
-            result.how_wrong
-        )
+        how = f" The grader: {result.how_wrong[:300]}" if result.how_wrong else ""
+        return Outcome.WRONG, said + how
     return Outcome.UNCHECKED, ""
 
 
