@@ -33,8 +33,8 @@ def lend_key() -> None:
             if not any(name in os.environ for name in names):
                 os.environ[names[0]] = _STAND_IN
 
-    def load_dotenv(wrapped: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
-        # A .env file does not override the environment, and a grader may need its real key.
+    def load_variables(wrapped: Any, _instance: Any, args: Any, kwargs: Any) -> Any:
+        # A file does not override the environment, and a grader or embeddings need the real key.
         for name, *_ in [*wanted, _AZURE]:
             if os.environ.get(name) == _STAND_IN:
                 del os.environ[name]
@@ -47,4 +47,5 @@ def lend_key() -> None:
     for library, keys in _BY_LIBRARY.items():
         wrapt.register_post_import_hook(partial(lend, keys), library)
     # Wrapping `load_dotenv` itself would make it look for the file from our folder.
-    hook("dotenv.main", "DotEnv.set_as_environment_variables", load_dotenv)
+    hook("dotenv.main", "DotEnv.set_as_environment_variables", load_variables)
+    hook("misstep.replay.projects", "Project.enter", load_variables)

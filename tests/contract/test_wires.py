@@ -248,3 +248,17 @@ def test_stand_in_keys_wait_for_their_library_and_outrank_no_real_key(tmp_path):
         [sys.executable, "-c", script], cwd=tmp_path, env={"GOOGLE_API_KEY": "real"}, text=True
     )
     assert printed.splitlines() == ["OPENAI_API_KEY", "ANTHROPIC_API_KEY OPENAI_API_KEY"]
+
+
+def test_a_stand_in_key_does_not_outrank_the_key_of_a_langgraph_project(tmp_path):
+    variables = {"OPENAI_API_KEY": "real", "AZURE_OPENAI_ENDPOINT": "http://127.0.0.1"}
+    (tmp_path / "langgraph.json").write_text(json.dumps({"graphs": {}, "env": variables}))
+    script = (
+        "import os, pathlib; from misstep.replay import keyless, projects; keyless.lend_key()\n"
+        "projects.Project(pathlib.Path('langgraph.json')).enter()\n"
+        "print(os.getenv('OPENAI_API_KEY'), os.getenv('AZURE_OPENAI_API_KEY'))"
+    )
+    printed = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=tmp_path, env={}, text=True
+    )
+    assert printed.split() == ["real", "unused"]
