@@ -121,15 +121,13 @@ class _Transport:
             address, outgoing = codec.outgoing(str(url), request)
             return await self._send(address, headers, json.dumps(outgoing).encode(), waiter)
 
-        call = ModelCall(here, waiter, codec, keys, codec.unstreamed(asked), send)
-
-        async def answer() -> tuple[str, str]:
-            reply = await run.answer(call)
+        def deliver(reply: Body) -> tuple[str, str]:
             if stored:
                 stored.keep(asked, reply)
             return codec.deliver(asked, reply)
 
-        return answer()
+        call = ModelCall(here, waiter, codec, keys, codec.unstreamed(asked), send)
+        return run.answer(call, deliver)
 
     async def _send(self, url: str, headers: dict[str, str], body: bytes, by: Waiter) -> Reply:
         with scope.using(scope.Scope(free=True)):

@@ -139,13 +139,13 @@ class Run:
         waits = tuple(sorted(self.waits))
         return tape.model_copy(update={"answer": answer, "clock": clock, "waits": waits})
 
-    async def answer(self, call: ModelCall) -> Body:
+    async def answer(self, call: ModelCall, deliver: Callable[[Body], T]) -> T:
         """Raises Halted if the program gets no reply."""
         self.check()
         self.calls_held += 1
         try:
             self.secrets.add_headers(call.headers)
-            return self.masks.restore(await self._step(call))
+            return deliver(self.masks.restore(await self._step(call)))
         except asyncio.CancelledError:
             self.halt(Outcome.OUTAGE, "The program gave up on a model call before its reply came.")
             raise

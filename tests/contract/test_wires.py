@@ -97,6 +97,16 @@ def test_a_spoiled_reply_is_no_label(bench, program, ending):
     assert ("cut off" if ending == "length" else "content filter") in fork.detail
 
 
+def test_a_reply_that_cannot_be_streamed_is_an_outage_and_is_not_asked_for_again(bench):
+    spoiled = completion("91")
+    spoiled["choices"].append({"index": 1, "finish_reason": "content_filter"})
+    bench.model.fault = lambda request: (200, spoiled)
+    attempt = bench.record("providers:azure_streamed")
+    assert attempt.outcome == "outage"
+    assert "Misstep could not record a model call" in attempt.detail
+    assert len(bench.model.requests) == 1
+
+
 @each_format
 def test_cached_and_thinking_tokens_are_counted(bench, program):
     tape = bench.tape(bench.seed(program))
