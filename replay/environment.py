@@ -21,14 +21,14 @@ from misstep.data.fields import plain_task
 from misstep.data.records import Task
 from misstep.replay import scope
 from misstep.replay.faults import describe
-from misstep.replay.functions import Function, UserFunction, require_parameters
+from misstep.replay.functions import Function, UserFunction, require_parameters, wants
 from misstep.replay.snapshots import snapshot
 
 _loading = threading.Lock()
 
 
 def takes_state(grader: UserFunction) -> bool:
-    return _wants(grader, 3, "state", "environment", "env")
+    return wants(grader, 3, "state", "environment", "env")
 
 
 class Environment:
@@ -56,7 +56,7 @@ class Environment:
             function = contextmanager(function)
         elif inspect.isasyncgenfunction(function):
             function = asynccontextmanager(function)
-        wants_task = _wants(function, 0, "task")
+        wants_task = wants(function, 0, "task")
         require_parameters(function, "environment", *["task"] * wants_task)
         manager = self._at_home(partial(function, *[plain_task(task)] * wants_task), self._context)
         if isinstance(manager, Manager):
@@ -154,12 +154,3 @@ class Environment:
 
         self._loop.call_soon_threadsafe(begin)
         return done
-
-
-def _wants(function: UserFunction, place: int, *names: str) -> bool:
-    """A parameter with a default is the user's own, unless its name says otherwise."""
-    return any(
-        p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
-        and (p.default is p.empty or p.name in names)
-        for p in list(inspect.signature(function).parameters.values())[place : place + 1]
-    )

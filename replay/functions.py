@@ -122,6 +122,15 @@ def require_parameters(function: UserFunction, role: str, /, *names: str, **name
         ) from None
 
 
+def wants(function: UserFunction, place: int, *names: str) -> bool:
+    """Whether to pass an argument here. A default makes it the user's own, but for these names."""
+    return any(
+        p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
+        and (p.default is p.empty or p.name in names)
+        for p in list(inspect.signature(function).parameters.values())[place : place + 1]
+    )
+
+
 def _from_object(function: UserFunction, role: str) -> Function:
     name = _name(function)
     module = sys.modules.get(getattr(function, "__module__", ""))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from pydantic import JsonValue
 
 from misstep.replay import scope
-from misstep.replay.functions import UserFunction, require_parameters
+from misstep.replay.functions import UserFunction, require_parameters, wants
 
 if TYPE_CHECKING:
     from misstep.replay.environment import Environment
@@ -35,8 +35,12 @@ class Program:
         self.loop = loop
         self.is_async = inspect.iscoroutinefunction(function)
         later = list(inspect.signature(function).parameters)[1:]
-        self.takes_environment = next((name for name in later if name in _ENVIRONMENT), None)
-        self.takes_fields = _takes_fields(function, self.takes_environment)
+        environment = next((name for name in later if name in _ENVIRONMENT), None)
+        self.takes_environment = environment
+        self.takes_fields = wants(function, 1, *_FIELD_PARAMETERS) and later[0] != environment
+        names = ("question", "task")[: 1 + self.takes_fields]
+        named = {environment: None} if environment else {}
+        require_parameters(function, "program", *names, **named)
 
     def start(
         self,
@@ -82,16 +86,3 @@ class Program:
         else:
             threading.Thread(target=call, daemon=True).start()
         return ending, cancel
-
-
-def _takes_fields(function: UserFunction, environment: str | None) -> bool:
-    signature = inspect.signature(function)
-    second = [p for p in list(signature.parameters.values())[1:2] if p.name != environment]
-    wanted = any(
-        p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)
-        and (p.default is p.empty or p.name in _FIELD_PARAMETERS)
-        for p in second
-    )
-    named = {environment: None} if environment else {}
-    require_parameters(function, "program", *["question", "task"][: 1 + wanted], **named)
-    return wanted
