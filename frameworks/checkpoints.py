@@ -32,6 +32,7 @@ def install() -> None:
 class _Copy:
     def __init__(self, original: Any) -> None:
         self._original = original
+        """Held so that no other saver's storage can get the id that this copy is found by."""
         self._threads: set[object] = set()
         self.saver = _private_saver()(serde=original.serde)
 
