@@ -54,7 +54,8 @@ async def fork(
         if case.better:
             result = case.better
             attempt = attempt.model_copy(update={"steps": len(result.tape.steps)})
-            finding = await _rule_out_other_causes(lab, attempt, seed, swap, result)
+            objection = case.objection(result.tape)
+            finding = objection or await _rule_out_other_causes(lab, attempt, seed, swap, result)
         if finding.outcome == Outcome.KEPT:
             finding = replace(weighed, evidence=weighed.evidence + finding.evidence)
     if case and (not result.halt or result.halt.outcome == Outcome.RECOVERED):

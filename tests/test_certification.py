@@ -470,6 +470,13 @@ def test_when_stopped_forks_would_have_failed_none_is_stopped(bench, monkeypatch
     assert "none is stopped" in " ".join(summarise(bench.lab, 1, None, []).notes)
 
 
+def test_a_fork_that_leaves_out_a_later_call_did_something_new():
+    seed, fork = run_of("Refund due.", (17, "ok"), "Done."), run_of("A refund is due.", "Done.")
+    assert Follower("Refund me.", 0, frozenset({"post"}), graded="state").course(seed, fork) == (
+        Course.UNKNOWN
+    )
+
+
 def test_a_sum_that_is_plainly_wrong_is_a_slip_of_the_seed_however_often_it_recurs():
     seed = run_of("40 + 17 = 58", "It is 57.", "57 + 25 = 82, and 2 + 3 * 4 = 14.", "It is 82.")
     assert soundness._Reading(SUM, seed).plain_mistakes() == {0: 1}

@@ -40,7 +40,9 @@ class Follower:
         before, after = turns(seed), turns(fork)
         was, now = before[self.step], after[self.step]
         later = aligned(before[self.step + 1 :], after[self.step + 1 :])
-        if all(theirs and ours.action.same_as(theirs.action) for theirs, ours in later):
+        # To leave out a step of the seed's is to do something new.
+        next_in_seed = {id(turn) for turn in before[self.step + 1 :][: len(later)]}
+        if all(t and id(t) in next_in_seed and ours.action.same_as(t.action) for t, ours in later):
             return Course.DIRECT
         if self.graded != "answer":
             is_alone = self.graded == "state" and self._alone_changes_state(before, after)

@@ -1,6 +1,5 @@
 """The dear way: repeats of a fork and controls, one at a time, while the verdict is open."""
 
-import re
 from dataclasses import dataclass, field, replace
 
 from misstep.data.attempts import Attempt, Outcome
@@ -140,11 +139,8 @@ class Trials:
     def _evidence(self) -> odds.Evidence:
         proof, follower = self.proof, self._follower
         right_answer = follower.reference or self._seed.answer
-        closed = follower.graded == "answer" and is_closed(follower.question, right_answer)
-        sightings = self._experience.sightings(self._injection, proof.ending or "")
-        # All runs that do nothing leave the same state, and all that write no code fail alike.
-        is_particular = re.match(r"graded .*\d", proof.ending or "") and not sightings
-        closed |= follower.graded != "answer" and not is_particular
+        # All runs that do nothing leave the same state, and all broken code fails the same tests.
+        closed = follower.graded != "answer" or is_closed(follower.question, right_answer)
 
         def beside(ended: str | None) -> odds.Run:
             return "right" if ended is None else "same" if ended == proof.ending else "other"
@@ -152,6 +148,7 @@ class Trials:
         controls = [(control.live_steps, beside(control.ending)) for control in self.controls()]
         # A wrong number that another wrong action led to as well does not depend on this one.
         if (proof.ending or "").startswith("the number") and proof.course == Course.UNTAKEN:
+            sightings = self._experience.sightings(self._injection, proof.ending or "")
             controls += [(proof.live_steps, "same")] * sightings
         # A reply that was turned down is a try in which the wrong action may not have held.
         repeats = tuple(map(beside, (*proof.repeats, *[None] * len(proof.retakes))))
