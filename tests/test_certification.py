@@ -18,6 +18,7 @@ from misstep.injector.candidates import obstacle
 from misstep.injector.certification import soundness
 from misstep.injector.certification.endings import ending
 from misstep.injector.certification.following import Follower
+from misstep.injector.certification.retakes import RetakeYield
 from misstep.injector.certification.sums import is_passed_on
 from misstep.injector.summary import summarise
 from misstep.replay.jobs import Result
@@ -130,6 +131,16 @@ def test_an_agent_that_always_recovers_is_soon_not_asked_again(bench):
         assert team.fork(0, f"40 + 17 = {wrong}", retakes=True).outcome == "recovered"
         calls.append(team.calls - before)
     assert (calls[0], calls[-1]) == (4, 1)
+
+
+def test_retakes_that_were_given_up_get_another_chance_after_a_rest():
+    yields = RetakeYield()
+    yields.note(["clerk"] * 12, paid_off=False)
+    rested = []
+    for _ in range(41):
+        rested.append(yields.futile)
+        yields.note([], paid_off=True)
+    assert rested == [{"clerk"}] * 40 + [set()]
 
 
 @pytest.mark.parametrize(("protocol", "kept"), [("certified", False), ("published", True)])

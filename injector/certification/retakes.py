@@ -16,6 +16,7 @@ from misstep.replay.jobs import Retake
 _AT_A_STEP = range(3, 9)
 _PATIENCE = 12
 _PER_TRACE = 8
+_FORKS_OF_REST = 40
 
 
 @dataclass(frozen=True)
@@ -37,19 +38,26 @@ class Retaker:
 
 
 class RetakeYield:
-    """An agent that never answers otherwise, as at temperature 0, is soon not asked again."""
+    """An agent that never answers otherwise, as at temperature 0, is soon not asked again.
+
+    One odd seed can look the same, so it gets another chance after a rest.
+    """
 
     def __init__(self) -> None:
         self._credit: Counter[str] = Counter()
+        self._rest: Counter[str] = Counter()
 
     def note(self, kinds: Sequence[str], *, paid_off: bool) -> None:
-        self._credit.subtract(kinds)
-        for kind in set(kinds) if paid_off else ():
-            self._credit[kind] = min(self._credit[kind] + _PER_TRACE, 4 * _PATIENCE)
+        self._rest -= Counter(self._rest.keys())
+        for kind, count in Counter(kinds).items():
+            credit = min(self._credit[kind] - count + _PER_TRACE * paid_off, 4 * _PATIENCE)
+            self._credit[kind] = max(credit, -_PATIENCE)
+            if credit <= -_PATIENCE:
+                self._rest[kind] = _FORKS_OF_REST
 
     @property
     def futile(self) -> frozenset[str]:
-        return frozenset(kind for kind, credit in self._credit.items() if credit <= -_PATIENCE)
+        return frozenset(self._rest)
 
 
 def kinds_of(made: Sequence[Retake], fork: Tape) -> tuple[str, ...]:
