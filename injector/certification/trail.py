@@ -28,8 +28,9 @@ class Trail:
         was, *self._to_come = seed
         self._given, self._in_seed, self._stateful = given, in_seed, stateful
         self._slipped = slipped
-        self.shifts = _replaced(was.said, now.said) + _replaced(was.got, now.got)
-        self._first = {old for old, _ in _replaced(was.said, now.said)}
+        injected = _replaced(was.said, now.said)
+        self.shifts = injected + _replaced(was.got, now.got)
+        self._first = {old for old, _ in injected}
         self.is_taken_up = was.got != now.got
         self.is_clean = True
         """No later step has done anything of its own that others went on with."""
